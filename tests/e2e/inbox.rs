@@ -25,6 +25,25 @@ fn follow_prints_a_line_for_each_change_and_outlasts_a_restart() {
 }
 
 #[test]
+fn follow_says_how_a_card_ended_though_many_others_ended_since() {
+    let stage = Stage::default();
+    let mut follower = stage.device.0.start(&["inbox", "follow", "--json"]);
+    let mut hook = stage.host.hook(&bash("make"));
+    let card: Value = serde_json::from_str(&follower.first_line()).unwrap();
+    follower.signal(Signal::STOP);
+    let others: [Process; 11] = std::array::from_fn(|_| stage.host.hook(&bash("make more")));
+    stage.device.cards::<12>();
+    stage.device.answer(&card, &["allow"]).ok();
+    hook.finish().ok();
+    for mut other in others {
+        other.signal(Signal::TERM);
+        other.finish().ok();
+    }
+    follower.signal(Signal::CONT);
+    follower.wait_to_say("Allowed on desk");
+}
+
+#[test]
 fn a_person_answers_by_number_and_a_number_is_never_used_twice() {
     let stage = Stage::default();
     let mut inbox = Process::spawn(&mut stage.device.0.wristpass(&["inbox"]));

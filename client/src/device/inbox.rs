@@ -1,6 +1,6 @@
 //! The device's view of its inboxes, one at each relay, opened and merged.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -20,7 +20,7 @@ use crate::relay::{self, Backoff, Relay};
 
 /// As many ended requests as a relay lists.
 const ALL_ENDED: usize = 100;
-/// Enough to see how a few pending requests end. The list comes whole with every change.
+/// Enough to see how most requests end. The list comes whole with every change.
 const FEW_ENDED: usize = 10;
 
 /// A request whose card and banner were signed by a paired host.
@@ -96,16 +96,32 @@ struct Follower {
 
 impl Follower {
     async fn next(&mut self) -> relay::Result<Vec<Entry>> {
-        let pending = self.known.values().filter(|entry| entry.is_pending()).count();
-        let ended = if self.with_ended || pending > FEW_ENDED / 2 { ALL_ENDED } else { FEW_ENDED };
+        let ended = if self.with_ended { ALL_ENDED } else { FEW_ENDED };
         let inbox = self.relay.inbox(self.version.as_deref(), ended).await?;
         let mut entries = Vec::new();
-        for item in inbox.items {
+        for item in self.missed_endings(&inbox.items).await?.into_iter().chain(inbox.items) {
             entries.extend(self.open(item).await?);
         }
         self.version = Some(inbox.version);
         self.known = entries.iter().map(|e| ((e.item.host, e.id), e.clone())).collect();
         Ok(entries)
+    }
+
+    /// What became of the requests that a burst of endings has pushed off the list.
+    async fn missed_endings(&self, listed: &[Item]) -> relay::Result<Vec<Item>> {
+        let listed: HashSet<_> = listed.iter().map(|item| (item.host, item.request)).collect();
+        let mut missed = Vec::new();
+        for (&(host, id), known) in &self.known {
+            if known.receipt.is_some() || listed.contains(&(host, id)) {
+                continue;
+            }
+            match self.relay.item(host, id).await {
+                Ok(item) if item != known.item => missed.push(Item { host, request: id, ..item }),
+                Err(error) if error.is_transient() => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(missed)
     }
 
     /// `None` for what is not wanted, has been deleted, or is not from a paired host.

@@ -88,6 +88,10 @@ impl Relay {
         self.send(poll.query(&[("version", known)])).await
     }
 
+    pub async fn item(&self, host: HostId, id: RequestId) -> Result<Item> {
+        self.send(self.poll(&format!("/v1/device/requests/{host}/{id}"), Duration::ZERO)).await
+    }
+
     pub async fn content(&self, host: HostId, id: RequestId) -> Result<Content> {
         self.send(self.get(&format!("/v1/device/requests/{host}/{id}/content"))).await
     }
