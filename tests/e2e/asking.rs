@@ -1,7 +1,7 @@
 //! `ask` and `mcp`.
 
 use serde_json::{Value, json};
-use wristpass_rig::events::captured;
+use wristpass_rig::events::{ALLOW, bash, captured};
 use wristpass_rig::process::{Process, Signal};
 use wristpass_rig::sandbox::Sandbox;
 use wristpass_rig::stage::Stage;
@@ -43,8 +43,11 @@ fn ask_without_an_answer_never_looks_allowed_or_denied() {
     assert!(stage.device.pending().is_empty());
 }
 
+/// The server, started for the session that [`bash`] prompts come from.
 fn mcp(sandbox: &Sandbox) -> Process {
-    let mut server = Process::spawn(&mut sandbox.wristpass(&["mcp"]));
+    let mut command = sandbox.wristpass(&["mcp"]);
+    command.env("CLAUDE_CODE_SESSION_ID", bash("make")["session_id"].as_str().unwrap());
+    let mut server = Process::spawn(&mut command);
     send(&mut server, &captured("mcp.initialize"));
     server.first_line();
     send(&mut server, &json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
@@ -85,4 +88,13 @@ fn mcp_on_a_machine_that_is_not_set_up_denies_and_says_why() {
     let mut server = mcp(&sandbox);
     send(&mut server, &captured("mcp.permission_prompt_call"));
     server.wait_to_say(r#"\"deny\",\"message\":\"Wristpass could not get the user's permission: this machine is not set up"#);
+}
+
+#[test]
+fn the_hook_asks_beside_an_mcp_server_that_is_not_the_prompt_tool() {
+    let stage = Stage::default();
+    let _server = mcp(&stage.host);
+    let mut hook = stage.host.hook(&bash("make"));
+    stage.device.answer(&stage.device.card(), &["allow"]).ok();
+    assert_eq!(hook.finish().ok(), ALLOW);
 }

@@ -61,11 +61,12 @@ fn a_relay_that_has_lost_the_request_is_asked_again() {
 fn a_host_that_is_revoked_while_it_waits_gives_way() {
     let stage = Stage::default();
     let mut hook = stage.host.hook(&bash("make"));
-    stage.device.card();
+    let card = stage.device.card();
     stage.relay.sandbox.run(&["relay", "hosts", "revoke", "laptop"]).ok();
     let finished = hook.finish();
     assert!(finished.stderr.contains("wristpass setup"), "{finished:?}");
     assert_eq!(finished.ok(), NO_DECISION);
+    assert_eq!(stage.host.log()[0]["id"], card["id"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wristpass_protocol::answer::Via;
 use wristpass_protocol::card::ChoiceId;
-use wristpass_rig::events::{ALLOW, NO_DECISION, bash, captured};
+use wristpass_rig::events::{NO_DECISION, bash, captured};
 use wristpass_rig::pretend::Pretend;
 use wristpass_rig::process::{Process, Signal};
 use wristpass_rig::sandbox::files_in;
@@ -122,28 +122,10 @@ fn a_tap_that_the_terminal_beat_decides_nothing_and_is_logged_as_late() {
 }
 
 #[test]
-fn a_waiting_prompt_is_asked_once_even_when_its_host_is_revoked() {
+fn a_waiting_prompt_is_asked_once() {
     let stage = Stage::default();
-    let mut hook = stage.host.hook(&bash("make"));
-    let card = stage.device.card();
+    let _hook = stage.host.hook(&bash("make"));
+    stage.device.card();
     // Long enough for the hook to look for newly paired devices.
     stays("there is one card", 5 * A_WHILE, || stage.device.all().len() == 1);
-
-    stage.relay.sandbox.run(&["relay", "hosts", "revoke", "laptop"]).ok();
-    assert_eq!(hook.finish().stdout, NO_DECISION);
-    assert_eq!(stage.host.log()[0]["id"], card["id"]);
-}
-
-#[test]
-fn the_hook_asks_beside_an_mcp_server_that_is_not_the_prompt_tool() {
-    let (stage, prompt) = (Stage::default(), bash("make"));
-    let mut mcp = stage.host.wristpass(&["mcp"]);
-    let mut mcp =
-        Process::spawn(mcp.env("CLAUDE_CODE_SESSION_ID", prompt["session_id"].as_str().unwrap()));
-    mcp.send(format!("{}\n", captured("mcp.initialize")));
-    mcp.first_line();
-
-    let mut hook = stage.host.hook(&prompt);
-    stage.device.answer(&stage.device.card(), &["allow"]).ok();
-    assert_eq!(hook.finish().ok(), ALLOW);
 }

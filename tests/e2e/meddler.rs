@@ -26,7 +26,6 @@ pub struct Meddler {
 
 impl Meddler {
     pub fn at(address: &str, relay: &str) -> Self {
-        wristpass_client::relay::install_tls_provider();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
         let honest = || Mutex::<Meddling>::new(Box::new(|_, _| {}));
         let shared =
