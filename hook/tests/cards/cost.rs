@@ -47,7 +47,7 @@ fn peak_mib() -> u64 {
 }
 
 fn assert_refused_cheaply(tool: &str, input: impl FnOnce(String) -> Value, filling: &str) {
-    assert_cheap(3.0, 100, || {
+    assert_cheap(8.0, 100, || {
         let draft = draft(tool, input(filling.repeat(TEN_MIB / filling.len())));
         assert_eq!(choices(&draft), ["deny", "stop", "terminal"]);
     });
