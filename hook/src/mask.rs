@@ -11,7 +11,7 @@ use regex::{Captures, Regex};
 pub const MASK: &str = "•••";
 
 /// All that a mask may cover.
-const INERT: &str = r"(?:[\w+/=.~@%^,:!#*?-]|(?u:[^\x00-\x7F\s]))";
+const INERT: &str = r"(?:[\w+/=.~@%^,:!#*?-]|(?u-i:[^\x00-\x7F\s]))";
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| compiled(&format!("{INERT}+")));
 
@@ -76,11 +76,11 @@ const RULES: &[Rule] = &[
     Rule::any("@", r"://[\w.%+-]*:([\w+=.~%^,:!*@-]+)@"),
     // With a slash, which would end the host's name if all before it were a port
     Rule::any("@", r"://[\w.%+-]*:(\d*[a-z_+=][\w/+=.~%-]*)@"),
-    Rule::any("curl", r#"\bcurl\b(?u:[^;|&\n])* (?:-u *|--user[ =])["']?[\w.@+-]*:(…+)"#),
-    Rule::any("mysql mariadb", r#"\b(?:mysql|mariadb)(?u:[^;|&\n])* (?-i:-p)["']?(…+)"#),
+    Rule::any("curl", r#"\bcurl\b(?u-i:[^;|&\n])* (?:-u *|--user[ =])["']?[\w.@+-]*:(…+)"#),
+    Rule::any("mysql mariadb", r#"\b(?:mysql|mariadb)(?u-i:[^;|&\n])* (?-i:-p)["']?(…+)"#),
     Rule::any("sshpass", r#"\bsshpass +-p *["']?(…+)"#),
-    Rule::any("login", r#"\b(?:docker|podman|az) login\b(?u:[^;|&\n])* -p +["']?(…+)"#),
-    Rule::any("redis-cli", r#"\bredis-cli\b(?u:[^;|&\n])* -a +["']?(…+)"#),
+    Rule::any("login", r#"\b(?:docker|podman|az) login\b(?u-i:[^;|&\n])* -p +["']?(…+)"#),
+    Rule::any("redis-cli", r#"\bredis-cli\b(?u-i:[^;|&\n])* -a +["']?(…+)"#),
     // Tokens that name their issuer
     Rule::random("sk- k_live_ k_test_", r"\b(?:sk-|[sr]k_(?:live|test)_)([\w-]{16,})"),
     Rule::any(
@@ -106,10 +106,10 @@ pub fn masked(text: &str) -> String {
 impl Rule {
     fn regex(&self) -> Regex {
         let pattern = if self.quoted {
-            let single = self.pattern.replace('"', "'").replace('…', r"(?u:[^'\n])");
-            let double = self.pattern.replace('…', r#"(?u:[^"$`\\\n])"#);
+            let single = self.pattern.replace('"', "'").replace('…', r"(?u-i:[^'\n])");
+            let double = self.pattern.replace('…', r#"(?u-i:[^"$`\\\n])"#);
             // Other strings are matched and kept, so that a closing quote isn't taken to open one.
-            format!(r#"{single}|{double}|(?su:\\.|'[^']*'|"(?:\\.|[^"\\])*")"#)
+            format!(r#"{single}|{double}|(?su-i:\\.|'[^']*'|"(?:\\.|[^"\\])*")"#)
         } else {
             self.pattern.replace('…', INERT)
         };
