@@ -6,21 +6,17 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use hpke::aead::AesGcm256;
-use hpke::kdf::HkdfSha256;
-use hpke::kem::DhP256HkdfSha256 as Kem;
-use hpke::{Deserializable, OpModeR, OpModeS, Serializable};
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
-use p256::pkcs8::EncodePrivateKey;
+use jsonwebtoken::{Algorithm, DecodingKey, Header, Validation};
+use rustls::crypto::aws_lc_rs::hpke::DH_KEM_P256_HKDF_SHA256_AES_256 as HPKE;
+use rustls::crypto::hpke::{EncapsulatedSecret, Hpke, HpkePublicKey};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::VERSION;
 use crate::id::{DeviceId, Digest, HostId, PairingId, RequestId};
-use crate::keys::{PublicKeys, SecretKeys};
+use crate::keys::{POINT_BYTES, PublicKeys, SecretKeys};
 
 const HPKE_INFO: &[u8] = b"wristpass/v1";
-const ENCAPSULATED_KEY_BYTES: usize = 65;
 
 /// Something that can be signed.
 pub trait Message: Serialize + DeserializeOwned {
@@ -90,9 +86,7 @@ impl Signed {
     pub fn new<M: Message>(message: &M, address: &Address, sender: &SecretKeys) -> Self {
         let header = Header { typ: Some(M::TYPE.into()), ..Header::new(Algorithm::ES256) };
         let claims = Claims { v: VERSION, address: address.clone(), message };
-        let key = sender.sign.0.to_pkcs8_der().expect("a P-256 key has a PKCS #8 form");
-        let token =
-            jsonwebtoken::encode(&header, &claims, &EncodingKey::from_ec_der(key.as_bytes()));
+        let token = jsonwebtoken::encode(&header, &claims, &sender.sign.to_jws_key());
         Self(token.expect("a message is JSON, and the key is valid"))
     }
 
@@ -132,17 +126,10 @@ impl Signed {
 
     /// Sealing is random, so a retry must send the first result again.
     pub fn seal(&self, recipient: &PublicKeys) -> Sealed {
-        let key = Deserializable::from_bytes(&recipient.agree.to_bytes())
-            .expect("a public key is on the curve");
-        let (encapsulated, ciphertext) = hpke::single_shot_seal::<AesGcm256, HkdfSha256, Kem>(
-            &OpModeS::Base,
-            &key,
-            HPKE_INFO,
-            self.0.as_bytes(),
-            &[],
-        )
-        .expect("sealing to a valid key succeeds");
-        Sealed(BASE64.encode([encapsulated.to_bytes().as_slice(), &ciphertext].concat()))
+        let key = HpkePublicKey(recipient.agree.to_bytes().into());
+        let sealed = HPKE.seal(HPKE_INFO, &[], self.0.as_bytes(), &key);
+        let (encapsulated, ciphertext) = sealed.expect("a public key is on the curve");
+        Sealed(BASE64.encode([encapsulated.0, ciphertext].concat()))
     }
 }
 
@@ -151,16 +138,10 @@ impl Sealed {
     pub fn unseal(&self, recipient: &SecretKeys) -> Result<Signed, OpenError> {
         let decrypt = || {
             let bytes = BASE64.decode(&self.0).ok()?;
-            let (encapsulated, ciphertext) = bytes.split_at_checked(ENCAPSULATED_KEY_BYTES)?;
-            let plaintext = hpke::single_shot_open::<AesGcm256, HkdfSha256, Kem>(
-                &OpModeR::Base,
-                &Deserializable::from_bytes(&recipient.agree.0.to_bytes()).ok()?,
-                &Deserializable::from_bytes(encapsulated).ok()?,
-                HPKE_INFO,
-                ciphertext,
-                &[],
-            );
-            String::from_utf8(plaintext.ok()?).ok()
+            let (encapsulated, ciphertext) = bytes.split_at_checked(POINT_BYTES)?;
+            let encapsulated = EncapsulatedSecret(encapsulated.into());
+            let key = recipient.agree.to_bytes().into();
+            String::from_utf8(HPKE.open(&encapsulated, HPKE_INFO, &[], ciphertext, &key).ok()?).ok()
         };
         decrypt().map(Signed).ok_or(OpenError::Unreadable)
     }

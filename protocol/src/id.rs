@@ -6,8 +6,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use aws_lc_rs::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
 #[derive(Debug, thiserror::Error)]
 #[error("expected {0} lower-case hex digits")]
@@ -122,7 +122,7 @@ secret! {
 
 impl Digest {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        Self(Sha256::digest(bytes).into())
+        Self(digest(&SHA256, bytes.as_ref()).as_ref().try_into().expect("SHA-256 has 32 bytes"))
     }
 
     /// The first half, which is the size of an id.

@@ -1,27 +1,32 @@
 //! The two P-256 key pairs that every host and device has: one signs, the other opens.
 
 use std::fmt;
+use std::sync::Arc;
 
+use aws_lc_rs::agreement::{ECDH_P256, ParsedPublicKey, PrivateKey, UnparsedPublicKey};
+use aws_lc_rs::encoding::{AsBigEndian, AsDer, EcPrivateKeyBin, Pkcs8V1Der};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use p256::elliptic_curve::Generate;
-use p256::elliptic_curve::sec1::ToSec1Point;
+use jsonwebtoken::EncodingKey;
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Digest, HostId};
 
+pub(crate) const POINT_BYTES: usize = 65;
+const UNCOMPRESSED: u8 = 4;
+
 #[derive(Debug, thiserror::Error)]
-#[error("not a P-256 key in base64url")]
+#[error("not a P-256 key")]
 pub struct BadKey;
 
-/// A point on the curve, written as the 65 bytes of its uncompressed form.
+/// A point on the curve, written as the 65 bytes of its uncompressed form, in base64url.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct PublicKey(p256::PublicKey);
+pub struct PublicKey([u8; POINT_BYTES]);
 
 impl PublicKey {
-    pub fn to_bytes(self) -> Box<[u8]> {
-        self.0.to_sec1_point(false).to_bytes()
+    pub fn to_bytes(self) -> [u8; POINT_BYTES] {
+        self.0
     }
 }
 
@@ -30,34 +35,68 @@ impl TryFrom<String> for PublicKey {
 
     fn try_from(text: String) -> Result<Self, BadKey> {
         let bytes = BASE64.decode(text).map_err(|_| BadKey)?;
-        p256::PublicKey::from_sec1_bytes(&bytes).map(Self).map_err(|_| BadKey)
+        // One form only, so that a key has one fingerprint.
+        let Ok(point @ [UNCOMPRESSED, ..]) = <[u8; POINT_BYTES]>::try_from(bytes) else {
+            return Err(BadKey);
+        };
+        ParsedPublicKey::try_from(UnparsedPublicKey::new(&ECDH_P256, point)).map_err(|_| BadKey)?;
+        Ok(Self(point))
     }
 }
 
 impl From<PublicKey> for String {
     fn from(key: PublicKey) -> String {
-        BASE64.encode(key.to_bytes())
+        BASE64.encode(key.0)
     }
 }
 
-/// A private scalar, written as its 32 bytes.
+/// A private scalar, written as its 32 bytes, in base64url.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) struct SecretKey(pub(crate) p256::SecretKey);
+pub struct SecretKey(Arc<PrivateKey>);
+
+impl SecretKey {
+    pub fn generate() -> Self {
+        let key = PrivateKey::generate(&ECDH_P256);
+        Self(key.expect("the system's random source is available").into())
+    }
+
+    pub fn from_bytes(scalar: &[u8]) -> Result<Self, BadKey> {
+        Ok(Self(PrivateKey::from_private_key(&ECDH_P256, scalar).map_err(|_| BadKey)?.into()))
+    }
+
+    pub fn from_pkcs8(der: &[u8]) -> Result<Self, BadKey> {
+        Ok(Self(PrivateKey::from_private_key_der(&ECDH_P256, der).map_err(|_| BadKey)?.into()))
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let scalar: EcPrivateKeyBin = self.0.as_be_bytes().expect("a P-256 key has a scalar");
+        scalar.as_ref().to_vec()
+    }
+
+    /// The form that signs with ES256.
+    pub fn to_jws_key(&self) -> EncodingKey {
+        let der: Pkcs8V1Der = self.0.as_der().expect("a P-256 key has a PKCS #8 form");
+        EncodingKey::from_ec_der(der.as_ref())
+    }
+
+    pub fn public(&self) -> PublicKey {
+        let point = self.0.compute_public_key().expect("a P-256 key has a public half");
+        PublicKey(point.as_ref().try_into().expect("the point is uncompressed"))
+    }
+}
 
 impl TryFrom<String> for SecretKey {
     type Error = BadKey;
 
     fn try_from(text: String) -> Result<Self, BadKey> {
-        let bytes = BASE64.decode(text).map_err(|_| BadKey)?;
-        let scalar = <[u8; 32]>::try_from(bytes).map_err(|_| BadKey)?;
-        p256::SecretKey::from_slice(&scalar).map(Self).map_err(|_| BadKey)
+        Self::from_bytes(&BASE64.decode(text).map_err(|_| BadKey)?)
     }
 }
 
 impl From<SecretKey> for String {
     fn from(key: SecretKey) -> String {
-        BASE64.encode(key.0.to_bytes())
+        BASE64.encode(key.to_bytes())
     }
 }
 
@@ -82,15 +121,11 @@ pub struct SecretKeys {
 
 impl SecretKeys {
     pub fn generate() -> Self {
-        let generate = || SecretKey(p256::SecretKey::generate());
-        Self { sign: generate(), agree: generate() }
+        Self { sign: SecretKey::generate(), agree: SecretKey::generate() }
     }
 
     pub fn public(&self) -> PublicKeys {
-        PublicKeys {
-            sign: PublicKey(self.sign.0.public_key()),
-            agree: PublicKey(self.agree.0.public_key()),
-        }
+        PublicKeys { sign: self.sign.public(), agree: self.agree.public() }
     }
 }
 

@@ -8,9 +8,9 @@
 
 use std::time::Duration;
 
-use hmac::{Hmac, KeyInit, Mac};
+use aws_lc_rs::constant_time::verify_slices_are_equal;
+use aws_lc_rs::hmac::{self, HMAC_SHA256};
 use serde::{Deserialize, Serialize};
-use sha2::Sha256;
 
 use crate::envelope::{Address, Message, OpenError, Sealed, Signed};
 use crate::id::{DeviceId, Digest, HostId, PairingId, PairingSecret};
@@ -30,22 +30,22 @@ pub struct Vouched {
 
 impl PairingSecret {
     pub fn id(&self) -> PairingId {
-        PairingId(self.vouch("id", String::new()).mac.truncated())
+        PairingId(self.mac("id", "").truncated())
     }
 
-    fn hmac(&self, purpose: &str, message: &str) -> Hmac<Sha256> {
-        let hmac = Hmac::<Sha256>::new_from_slice(&self.0).expect("HMAC takes a key of any length");
-        hmac.chain_update(format!("wristpass/v1/{purpose}:{message}"))
+    fn mac(&self, purpose: &str, message: &str) -> Digest {
+        let text = format!("wristpass/v1/{purpose}:{message}");
+        let mac = hmac::sign(&hmac::Key::new(HMAC_SHA256, &self.0), text.as_bytes());
+        Digest(mac.as_ref().try_into().expect("HMAC-SHA-256 has 32 bytes"))
     }
 
     fn vouch(&self, purpose: &str, message: String) -> Vouched {
-        let mac = Digest(self.hmac(purpose, &message).finalize().into_bytes().into());
-        Vouched { message, mac }
+        Vouched { mac: self.mac(purpose, &message), message }
     }
 
     fn check(&self, purpose: &str, vouched: &Vouched) -> Result<String, OpenError> {
-        let hmac = self.hmac(purpose, &vouched.message);
-        hmac.verify_slice(&vouched.mac.0).map_err(|_| OpenError::Forged)?;
+        let mac = self.mac(purpose, &vouched.message);
+        verify_slices_are_equal(&mac.0, &vouched.mac.0).map_err(|_| OpenError::Forged)?;
         Ok(vouched.message.clone())
     }
 

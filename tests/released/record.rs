@@ -55,7 +55,6 @@ pub fn printed(machine: &Sandbox, command: &str) -> Value {
 }
 
 pub async fn call(url: &str, token: Option<Token>, method: Method, body: &Value) -> Value {
-    wristpass_client::relay::install_tls_provider();
     let client = Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
     let request = client.request(method, url);
     let request = token.into_iter().fold(request, |request, token| request.bearer_auth(token));

@@ -58,12 +58,6 @@ pub fn require_tls(url: &RelayUrl, allow_http: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Must run before any use of TLS, and may run again.
-#[expect(deprecated, reason = "for lacking post-quantum suites; the cards inside are P-256 too")]
-pub fn install_tls_provider() {
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
 /// Pauses that grow, but stay short enough to return well within the relay's lease.
 #[derive(Debug)]
 pub struct Backoff(Duration);
@@ -107,7 +101,6 @@ pub struct Relay {
 
 impl Relay {
     pub fn new(url: &RelayUrl, token: Option<Token>) -> anyhow::Result<Self> {
-        install_tls_provider();
         let mut http = reqwest::Client::builder()
             .user_agent(concat!("wristpass/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())

@@ -5,6 +5,7 @@ mod banners;
 mod cast;
 mod envelopes;
 mod fuzz;
+mod keys;
 mod links;
 mod pairing;
 mod vectors;

@@ -9,7 +9,6 @@ use anyhow::Context;
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Certificate, Client, ClientBuilder, RequestBuilder, StatusCode, redirect};
 use tokio::sync::Mutex;
-use wristpass_client::relay::install_tls_provider;
 
 use crate::{config, pem};
 
@@ -34,7 +33,6 @@ pub struct Reply {
 
 impl Transport {
     pub fn load(config: &config::Push) -> anyhow::Result<Self> {
-        install_tls_provider();
         let roots = config.ca_file.as_deref().map(pem::certificates).transpose();
         let roots = roots.context("push.ca_file is not valid")?.unwrap_or_default();
         Ok(Self(roots.iter().map(|root| Certificate::from_der(root)).collect::<Result<_, _>>()?))

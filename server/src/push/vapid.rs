@@ -5,15 +5,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::Context;
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use p256::SecretKey;
-use p256::elliptic_curve::Generate;
-use p256::elliptic_curve::sec1::ToSec1Point;
-use p256::pkcs8::EncodePrivateKey;
 use parking_lot::Mutex;
 use url::Url;
+use wristpass_protocol::keys::SecretKey;
 use wristpass_protocol::time::Timestamp;
 
 use crate::config::Config;
@@ -34,18 +29,18 @@ pub struct Vapid {
 
 impl Vapid {
     pub fn new_key() -> Vec<u8> {
-        SecretKey::generate().to_bytes().to_vec()
+        SecretKey::generate().to_bytes()
     }
 
     pub fn new(key: &[u8], config: &Config) -> anyhow::Result<Self> {
         let key =
-            SecretKey::from_slice(key).context("the VAPID key is damaged. Restore a backup")?;
+            SecretKey::from_bytes(key).context("the VAPID key is damaged. Restore a backup")?;
         let public_url =
             config.public_url.as_ref().filter(|url| url.is_https() && !url.is_loopback());
         let contact = config.web_push.contact.as_ref().map(Url::to_string);
         Ok(Self {
-            key: EncodingKey::from_ec_der(key.to_pkcs8_der()?.as_bytes()),
-            public_key: BASE64.encode(key.public_key().to_sec1_point(false)),
+            key: key.to_jws_key(),
+            public_key: key.public().into(),
             contact: contact.or(public_url.map(ToString::to_string)).unwrap_or(NO_CONTACT.into()),
             headers: Mutex::default(),
         })

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use futures_util::StreamExt;
 use rustls::ClientConfig;
+use rustls::crypto::aws_lc_rs::default_provider;
 use rustls_acme::acme::ACME_TLS_ALPN_NAME;
 use rustls_acme::caches::DirCache;
 use rustls_acme::{AcmeConfig, EventOk};
@@ -19,7 +20,7 @@ use crate::folder;
 pub fn load(domain: &str, config: &Config) -> Result<Certificates> {
     let cache = config.data.join(folder::CERTIFICATES);
     files::create_private_folder(&cache)?;
-    let client = ClientConfig::builder_with_provider(super::provider())
+    let client = ClientConfig::builder_with_provider(default_provider().into())
         .with_safe_default_protocol_versions()?
         .with_platform_verifier()
         .context("can't load the system's root certificates. Install ca-certificates")?

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
+use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -41,7 +42,7 @@ fn read(cert: &Path, key: &Path) -> Result<CertifiedKey> {
     let secret = PrivateKeyDer::from_pem_slice(pem::read(key)?.as_bytes());
     let (cert, key) = (cert.display(), key.display());
     let secret = secret.ok().with_context(|| format!("{key} holds no private key in PEM form"))?;
-    CertifiedKey::from_der(chain, secret, &super::provider())
+    CertifiedKey::from_der(chain, secret, &default_provider())
         .with_context(|| format!("{key} is not the key of the first certificate in {cert}"))
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use rustls::ServerConfig;
-use rustls::crypto::CryptoProvider;
+use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::server::ResolvesServerCert;
 use tokio_rustls::TlsAcceptor;
 
@@ -22,12 +22,6 @@ pub struct Certificates {
     /// What else to offer in ALPN, beside HTTP.
     challenge: Option<&'static [u8]>,
     renewal: Pin<Box<dyn Future<Output = ()> + Send>>,
-}
-
-/// The cryptography of every TLS client and server in this process.
-fn provider() -> Arc<CryptoProvider> {
-    wristpass_client::relay::install_tls_provider();
-    CryptoProvider::get_default().expect("one has just been installed").clone()
 }
 
 /// Where the certificate comes from, once any given files have been found good.
@@ -54,7 +48,7 @@ impl Certificates {
 
     pub fn keep_fresh(self, relay: &Shared) -> TlsAcceptor {
         relay.tasks.spawn(relay.stopping.clone().run_until_cancelled_owned(self.renewal));
-        let mut tls = ServerConfig::builder_with_provider(provider())
+        let mut tls = ServerConfig::builder_with_provider(default_provider().into())
             .with_safe_default_protocol_versions()
             .expect("the provider has suites for them")
             .with_no_client_auth()

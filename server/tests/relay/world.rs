@@ -80,7 +80,6 @@ impl World {
     }
 
     pub fn stranger(&self) -> Caller {
-        wristpass_client::relay::install_tls_provider();
         let http = Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0);
         let url = format!("http://{}", self.config.listen);
         Caller { http: http.timeout(PATIENCE).build().unwrap(), url, token: None }

@@ -11,6 +11,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::ServerConfig;
+use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::net::TcpListener;
@@ -98,12 +99,14 @@ impl Drop for Server {
 
 type Handler = Arc<dyn Fn(Request<Bytes>) -> Option<Response<String>> + Send + Sync>;
 
-#[expect(deprecated, reason = "for lacking post-quantum suites, as the relay's provider does")]
 fn acceptor(certified: &Certified, protocols: &[&str]) -> TlsAcceptor {
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let cert = CertificateDer::from_pem_slice(certified.cert.as_bytes()).expect("PEM");
     let key = PrivateKeyDer::from_pem_slice(certified.key.as_bytes()).expect("PEM");
-    let tls = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![cert], key);
+    let tls = ServerConfig::builder_with_provider(default_provider().into())
+        .with_safe_default_protocol_versions()
+        .expect("suites")
+        .with_no_client_auth()
+        .with_single_cert(vec![cert], key);
     let mut tls = tls.expect("the key is the certificate's");
     tls.alpn_protocols = protocols.iter().map(|&name| name.into()).collect();
     Arc::new(tls).into()

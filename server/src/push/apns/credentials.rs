@@ -6,12 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use p256::SecretKey;
-use p256::pkcs8::{DecodePrivateKey, EncodePrivateKey};
 use parking_lot::Mutex;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::pki_types::pem::PemObject;
 use wristpass_protocol::api::Platform;
+use wristpass_protocol::keys::SecretKey;
 use wristpass_protocol::time::Timestamp;
 
 use crate::pem;
@@ -41,7 +40,7 @@ impl ApnsCredentials {
             "the APNs bundle id must be the iPhone app's, such as com.example.wristpass"
         );
         let der = PrivatePkcs8KeyDer::from_pem_slice(pem::read(key_file)?.as_bytes()).ok();
-        let key = der.and_then(|der| SecretKey::from_pkcs8_der(der.secret_pkcs8_der()).ok());
+        let key = der.and_then(|der| SecretKey::from_pkcs8(der.secret_pkcs8_der()).ok());
         let key = key.with_context(|| {
             format!(
                 "{} is not an APNs key. Give the AuthKey_{key_id}.p8 that Apple let you download",
@@ -49,7 +48,7 @@ impl ApnsCredentials {
             )
         })?;
         Ok(Self {
-            key: EncodingKey::from_ec_der(key.to_pkcs8_der()?.as_bytes()),
+            key: key.to_jws_key(),
             key_id: key_id.into(),
             team_id: team_id.into(),
             bundle_id: bundle_id.into(),
