@@ -160,6 +160,10 @@ impl TranscriptWatch {
     }
 
     fn note(&mut self, record: &Value) {
+        // Other records hold undated copies of messages, at times ahead of the original.
+        if record["type"] != "assistant" && record["type"] != "user" {
+            return;
+        }
         let time = record["timestamp"].as_str().and_then(|at| humantime::parse_rfc3339(at).ok());
         let since_start = time.is_some_and(|time| Timestamp::from(time) > self.search.started);
         let message = &record["message"];

@@ -74,6 +74,22 @@ fn a_call_whose_input_differs_ends_when_the_model_speaks_again() {
 }
 
 #[test]
+fn copies_of_messages_in_other_records_count_for_nothing() {
+    let records = named("transcript.terminal_no_with_feedback");
+    let copy_of = |message: &Value| json!({ "type": "api-request-blob", "message": message });
+    let [call, result] = [1, 2].map(|index| &records[index]);
+    let mut earlier = copy_of(&call["message"]);
+    earlier["message"]["content"][0]["id"] = "the same command, long finished".into();
+
+    for copy in [copy_of(&result["message"]), earlier] {
+        let mut hook = Waiting::since(BEFORE_ALL, input_in(&records));
+        assert!(!hook.ends_after(lines(&json!([call, copy]))));
+        assert!(hook.ends_after(lines(&json!([result]))), "{copy}");
+        assert_eq!(hook.watch.verdict(), Some(Verdict { accepted: false, by_hook: false }));
+    }
+}
+
+#[test]
 fn a_transcript_that_is_rewritten_shorter_is_read_again() {
     let records = named("transcript.terminal_no");
     let mut hook = Waiting::since(BEFORE_ALL, input_in(&records));
