@@ -141,7 +141,11 @@ impl PairingLink {
     /// Opens in the native app, so no web page ever reads the secret.
     pub fn for_app(&self) -> String {
         let relay = self.relay.to_string();
-        let relay = utf8_percent_encode(&relay, RESERVED);
+        let mut relay = utf8_percent_encode(&relay, RESERVED).to_string();
+        // A reader would drop a closing dot as a sentence's end.
+        if relay.ends_with('.') {
+            relay.replace_range(relay.len() - 1.., "%2E");
+        }
         format!("{APP_PREFIX}{}/{}/{relay}", self.host, self.secret)
     }
 

@@ -10,8 +10,13 @@ pub fn links(relay: &str) -> (PairingLink, Invite) {
 }
 
 fn assert_survive(paste: impl Fn(&str) -> String) {
-    for relay in ["https://relay.example.com", "http://[::1]:7717/a/B c/", "https://bücher.example"]
-    {
+    for relay in [
+        "https://relay.example.com",
+        "https://relay.example.com.",
+        "https://relay.example.com/(under)..",
+        "http://[::1]:7717/a/B c/",
+        "https://bücher.example",
+    ] {
         let (link, invite) = links(relay);
         for text in [link.for_app(), link.for_browser()].map(|text| paste(&text)) {
             assert_eq!(text.parse().as_ref(), Ok(&link), "{text:?}");
