@@ -4,7 +4,7 @@
 //! Short and seeded by default. At length:
 //!
 //! ```text
-//! PROPTEST_CASES=20000 PROPTEST_RNG_SEED=$RANDOM cargo test --workspace --lib store::life
+//! PROPTEST_CASES=5000 PROPTEST_RNG_SEED=$RANDOM cargo test --workspace --lib store::life
 //! ```
 
 use std::collections::{BTreeMap, BTreeSet};
