@@ -65,6 +65,7 @@ async function start() {
   if (!currentRoute().startsWith("pair/")) await screens.takeBackAbandonedJoin();
   if (!opensAtList) showScreens();
   else if (!isAtList()) showAgain();
+  screens.followPairings(inbox);
   screens.keepUpToDate(inbox, outbox, push);
   screens.obeySummons(inbox);
 

@@ -31,6 +31,7 @@ export class Contents extends EventTarget {
   static async open() {
     const contents = new Contents();
     for (const kept of await store.contents.all()) contents.known.set(keyOf(kept), kept);
+    store.contents.onChange((key) => contents.#reload(key).catch(console.warn));
     return contents;
   }
 
@@ -55,7 +56,10 @@ export class Contents extends EventTarget {
     const content = this.known.get(key);
     if (!content || content.wasSeen) return;
     content.wasSeen = true;
-    await store.contents.put(key, content).catch(console.warn);
+    // Another tab may have dismissed it.
+    await store.contents
+      .update(key, (kept) => kept && { ...kept, wasSeen: true })
+      .catch(console.warn);
   }
 
   /** @param {(key: string, content: Content) => boolean} unwanted */
@@ -66,6 +70,19 @@ export class Contents extends EventTarget {
       this.#asked.delete(key);
       await store.contents.delete(key);
     }
+  }
+
+  /**
+   * Takes up a card that another tab has fetched, or marked as seen.
+   *
+   * @param {string} key
+   */
+  async #reload(key) {
+    const [kept, known] = [await store.contents.get(key), this.known.get(key)];
+    const isNews = kept && (!known?.opened || (kept.wasSeen && !known.wasSeen));
+    if (!isNews) return;
+    this.known.set(key, kept);
+    this.dispatchEvent(new Event("change"));
   }
 
   /**
@@ -98,7 +115,9 @@ export class Contents extends EventTarget {
     } catch (error) {
       if (!(error instanceof Unverified || isRefusal(error))) throw error;
     }
-    if (content.opened) await store.contents.put(keyOf(content), content).catch(console.warn);
+    if (content.opened) {
+      await store.contents.update(keyOf(content), (kept) => kept ?? content).catch(console.warn);
+    }
     this.known.set(keyOf(content), content);
     this.dispatchEvent(new Event("change"));
   }

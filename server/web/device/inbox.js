@@ -102,6 +102,11 @@ export class Inbox extends EventTarget {
     for (const source of [outbox, contents]) {
       source.addEventListener("change", () => inbox.#changed());
     }
+    store.hosts.onChange(() => inbox.connect());
+    store.history.onChange(async () => {
+      inbox.#history = await loadHistory();
+      inbox.#changed();
+    });
     // Cards expire, and receipts become overdue, with no word from the relay.
     setInterval(() => inbox.#changed(), 1000);
     return inbox;

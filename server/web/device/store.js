@@ -1,9 +1,10 @@
 // What this browser keeps, in IndexedDB, where the page and the service worker both reach it. A
-// write is on disk by the time its promise resolves.
+// write is on disk by the time its promise resolves, and every tab then hears of it.
 
 import { Channel } from "../protocol/envelope.js";
 import { HOME } from "./home.js";
 import { computerAmong } from "./namesakes.js";
+import { announce, onWrite } from "./store-news.js";
 
 /** @import { Sweep } from "../protocol/banner.js" */
 /** @import { Host, Identity } from "../protocol/keys.js" */
@@ -70,7 +71,7 @@ class Table {
    * @param {T} value
    */
   async put(key, value) {
-    await this.#transact("readwrite", (table) => table.put(value, key));
+    await this.#write(key, (table) => table.put(value, key));
   }
 
   /**
@@ -84,7 +85,7 @@ class Table {
   async update(key, change) {
     /** @type {Changed | undefined} */
     let changed;
-    await this.#transact("readwrite", (table) => {
+    await this.#write(key, (table) => {
       const reading = table.get(key);
       reading.onsuccess = () => {
         changed = change(reading.result);
@@ -98,7 +99,26 @@ class Table {
 
   /** @param {string} key */
   async delete(key) {
-    await this.#transact("readwrite", (table) => table.delete(key));
+    await this.#write(key, (table) => table.delete(key));
+  }
+
+  /**
+   * Calls `listener` after each write, whoever made it.
+   *
+   * @param {(key: string) => unknown} listener
+   * @param {AbortSignal} [signal]
+   */
+  onChange(listener, signal) {
+    onWrite(({ table, key }) => table === this.name && listener(key), signal);
+  }
+
+  /**
+   * @param {string} key
+   * @param {(table: IDBObjectStore) => IDBRequest} work
+   */
+  async #write(key, work) {
+    await this.#transact("readwrite", work);
+    announce({ table: this.name, key });
   }
 
   /**
@@ -166,6 +186,14 @@ class Cell {
 
   delete() {
     return this.#table.delete(this.key);
+  }
+
+  /**
+   * @param {() => unknown} listener
+   * @param {AbortSignal} [signal]
+   */
+  onChange(listener, signal) {
+    this.#table.onChange((key) => key === this.key && listener(), signal);
   }
 }
 

@@ -4,6 +4,7 @@
 import { cardScreen } from "./card-screen.js";
 import { pairScreen } from "./pair-screen.js";
 import { pushScreen } from "./push-screen.js";
+import { currentRoute, go } from "./router.js";
 import { sessionScreen } from "./session-screen.js";
 import { settingsScreen } from "./settings-screen.js";
 import { addScreen, inviteScreen } from "./start-screens.js";
@@ -14,6 +15,7 @@ export { launchedWithSpentLink } from "./pair-screen.js";
 export { obeySummons } from "./summons.js";
 export { keepUpToDate } from "./upkeep.js";
 
+/** @import { Inbox } from "../device/inbox.js" */
 /** @import { Context } from "../main.js" */
 /** @import { Screen } from "./router.js" */
 
@@ -32,4 +34,20 @@ export function screenFor(route, context) {
   if (name === "paired") return pushScreen(context);
   if (name === "settings") return settingsScreen(context);
   return undefined;
+}
+
+/**
+ * Goes to the start when the first computer is paired or the last is unpaired, in whichever tab. A
+ * pairing that is on screen sees to itself.
+ *
+ * @param {Inbox} inbox
+ */
+export function followPairings(inbox) {
+  let wasPaired = inbox.hosts.length > 0;
+  inbox.addEventListener("change", () => {
+    const isPaired = inbox.hosts.length > 0;
+    if (isPaired === wasPaired) return;
+    wasPaired = isPaired;
+    if (!/^(pair\/|paired$|invite\/)/.test(currentRoute())) go("#");
+  });
 }

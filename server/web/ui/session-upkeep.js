@@ -1,6 +1,7 @@
 // Sessions are watched only while the page is on screen, and anew whenever what was known of them may
 // have gone stale.
 
+import { store } from "../device/store.js";
 import { whenChanged } from "./dom.js";
 
 /** @import { Context } from "../main.js" */
@@ -10,8 +11,10 @@ export function watchSessions({ inbox, sessions, orders }) {
   function startOver() {
     if (document.hidden) return sessions.pause();
     sessions.watch(inbox.hosts);
-    orders.load().catch(console.warn);
+    loadOrders();
   }
+  const loadOrders = () => void orders.load().catch(console.warn);
+  store.orders.onChange(loadOrders);
   const whenHostsChange = whenChanged(startOver);
   const checkHosts = () => whenHostsChange(inbox.hosts.map(({ id }) => id));
   checkHosts();

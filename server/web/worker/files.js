@@ -26,6 +26,7 @@ export const FILES = [
   "device/session-list.js",
   "device/sessions.js",
   "device/standing.js",
+  "device/store-news.js",
   "device/store.js",
   "device/subscription.js",
   "device/tap-state.js",
