@@ -27,6 +27,20 @@ export const MODELS = {
 /** Playwright denies whatever a list leaves out. */
 const PERMISSIONS = { granted: ["notifications"], denied: [], unasked: undefined };
 
+const DISABLED_FEATURES = [
+  // Nobody sees the address bar, whose pages take a sixth of a short test's processor time.
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "WebUIOmniboxFullPopup",
+  // This list replaces Playwright's own, which needs these off.
+  "AvoidCorsURLLoaderRestartOnRedirect",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable",
+  "HttpsUpgrades",
+  "PaintHolding",
+];
+
 /** A name for loopback that Chromium doesn't treat as a secure origin. */
 export const PLAIN_HOST = "relay.test";
 
@@ -45,6 +59,7 @@ export class Phone {
       reducedMotion: "reduce",
       args: [
         "--disable-gpu",
+        `--disable-features=${DISABLED_FEATURES}`,
         `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1`,
         // The proxy's certificate is its own root.
         "--ignore-certificate-errors",
