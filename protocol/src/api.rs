@@ -310,6 +310,9 @@ pub struct Item {
     pub reason: Option<Reason>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answered_by: Option<DeviceId>,
+    /// By the relay's clock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Timestamp>,
     /// The first of the host's `receipts`, which never changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt: Option<Sealed>,

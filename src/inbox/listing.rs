@@ -26,7 +26,9 @@ pub(super) async fn list(device: &Device, json: bool, all: bool, wait: Duration)
     timeout(wait, arrival).await.unwrap_or(Ok(()))?;
     tell_problems(&inbox, "cards")?;
     let mut entries = inbox.entries();
-    entries.retain(|entry| all || entry.is_pending());
+    let every = entries.clone();
+    let was_sent_again = |entry: &Entry| every.iter().any(|other| entry.was_sent_again_as(other));
+    entries.retain(|entry| entry.is_pending() || (all && !was_sent_again(entry)));
     let mut sessions = None;
     if entries.iter().any(|entry| said_to_run(entry)) {
         sessions = MergedSessions::checked(device).await.ok();

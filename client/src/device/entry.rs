@@ -66,6 +66,12 @@ impl Entry {
         self.state() == State::Pending
     }
 
+    /// Whether it ended without a word from its host, which then sent the same card again as `other`.
+    pub fn was_sent_again_as(&self, other: &Self) -> bool {
+        let is_same_card = self.item.host == other.item.host && self.card.nonce == other.card.nonce;
+        is_same_card && self.item.seq < other.item.seq && self.receipt.is_none()
+    }
+
     /// The host's latest word on the call that was allowed.
     pub fn result(&self) -> Option<&CallResult> {
         self.receipt.as_ref()?.result.as_ref()

@@ -13,7 +13,7 @@ use crate::relay::{InboxQuery, Relay, RelayError, Result, poll_until};
 /// A request's id is unique only within its host.
 pub type RequestKey = (HostId, RequestId);
 
-/// As many ended requests as a relay lists.
+/// As many ended requests as every relay lists.
 pub(super) const ALL_ENDED: usize = 100;
 
 /// An inbox as it stands after a change.

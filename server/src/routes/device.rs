@@ -19,7 +19,8 @@ use crate::store::Tx;
 use crate::waiters::Topic;
 
 const DEFAULT_ENDED: u32 = 20;
-const MAX_ENDED: u32 = 100;
+/// More than a device's history holds.
+const MAX_ENDED: u32 = 500;
 
 type RequestPath = Path<(HostId, RequestId)>;
 

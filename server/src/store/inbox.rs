@@ -6,6 +6,7 @@ use serde::Serialize;
 use wristpass_protocol::api::{AnswerResponse, Content, Inbox, Item, ListedContent, State};
 use wristpass_protocol::envelope::Sealed;
 use wristpass_protocol::id::{DeviceId, Digest, HostId, RequestId};
+use wristpass_protocol::time::Timestamp;
 
 use super::Tx;
 use super::columns::{length, text};
@@ -23,6 +24,7 @@ fn read_item(row: &Row) -> rusqlite::Result<Item> {
         state: text(row, "state")?,
         reason: text(row, "reason")?,
         answered_by: row.get::<_, Option<_>>("answered_by")?.map(DeviceId),
+        ended_at: row.get::<_, Option<_>>("ended_at")?.map(Timestamp),
         receipt: row.get::<_, Option<_>>("receipt")?.map(Sealed),
         update: row.get::<_, Option<_>>("receipt_update")?.map(Sealed),
     })
@@ -34,8 +36,8 @@ fn read_content(row: &Row) -> rusqlite::Result<Content> {
 
 /// All of an item that can change. Its first receipt is never replaced.
 fn outline(item: &Item) -> impl Serialize {
-    let Item { host, request, seq, state, reason, answered_by, receipt, update } = item;
-    (host, request, seq, state, reason, answered_by, receipt.is_some(), update)
+    let Item { host, request, seq, state, reason, answered_by, ended_at, receipt, update } = item;
+    (host, request, seq, state, reason, answered_by, ended_at, receipt.is_some(), update)
 }
 
 struct Delivered {
@@ -50,7 +52,8 @@ impl Tx<'_> {
         self.require_device(device)?;
         let hosts = self.hosts_of(device)?;
         let items = self.rows(
-            "SELECT host, id, seq, state, reason, answered_by, receipt, receipt_update FROM (
+            "SELECT host, id, seq, state, reason, answered_by, ended_at, receipt, receipt_update
+             FROM (
                  SELECT request, receipt, receipt_update FROM deliveries
                  WHERE device = ?1 AND ended_at IS NULL
                  UNION ALL
@@ -139,7 +142,8 @@ impl Tx<'_> {
         self.require_device(device)?;
         let delivered = self.row(
             "SELECT key, takes_reply OR NOT notice AS is_answerable,
-                 host, id, seq, state, reason, answered_by, receipt, receipt_update
+                 host, id, seq, state, reason, answered_by, requests.ended_at, receipt,
+                 receipt_update
              FROM requests CROSS JOIN deliveries ON request = key
              WHERE host = ? AND id = ? AND device = ?",
             (host.0, id.0, device.0),

@@ -237,13 +237,29 @@ async fn an_inbox_has_all_that_is_pending_and_the_latest_that_ended_oldest_first
         host.end(&prompt).await;
         ids.push(prompt.id);
     }
-    for (query, ended) in [("", 20), ("?ended=0", 0), ("?ended=100", 100), ("?ended=101", 100)] {
+    for (query, ended) in [("", 20), ("?ended=0", 0), ("?ended=101", 101), ("?ended=999", 102)] {
         let inbox = phone.call.get(&format!("/v1/device/inbox{query}")).await.ok();
         let items = inbox["items"].as_array().unwrap();
         let listed: Vec<_> = items.iter().map(|item| &item["request"]).collect();
         assert_eq!(json!(listed), json!([&ids[..1], &ids[ids.len() - ended..]].concat()));
         assert!(items.is_sorted_by(|a, b| a["seq"].as_i64() < b["seq"].as_i64()));
     }
+}
+
+#[tokio::test]
+async fn an_item_says_when_its_request_ended() {
+    let world = World::start().await;
+    let (host, phone) = world.couple().await;
+    let prompt = host.prompt(&phone).await;
+    assert!(phone.item(&prompt).await["ended_at"].is_null());
+    let before = world.now();
+    phone.answer(&prompt, "allow").await.ok();
+    let after = world.now();
+    world.advance(MINUTE);
+    host.end(&prompt).await;
+    let ended_at = phone.item(&prompt).await["ended_at"].as_i64().unwrap();
+    assert!((before.0..=after.0).contains(&ended_at));
+    assert_eq!(phone.inbox().await["items"][0]["ended_at"], ended_at);
 }
 
 #[tokio::test]

@@ -46,6 +46,19 @@ fn a_phone_that_is_revoked_and_paired_again_gets_the_waiting_prompt() {
 }
 
 #[test]
+fn a_prompt_that_is_sent_again_for_a_new_device_is_listed_once() {
+    let stage = Stage::default();
+    let mut hook = stage.host.hook(&bash("make"));
+    stage.device.card();
+    let tablet = Terminal::paired(&stage.host, "tablet");
+    let card = tablet.card();
+    tablet.answer(&card, &["allow"]).ok();
+    assert_eq!(hook.finish().ok(), ALLOW);
+    let ids: Vec<_> = stage.device.all().iter().map(|listed| listed["id"].clone()).collect();
+    assert_eq!(ids, [card["id"].clone()]);
+}
+
+#[test]
 fn a_lost_phone_is_revoked_even_while_the_relay_is_down_and_a_new_one_takes_over() {
     let mut stage = Stage::default();
     stage.relay.stop(Signal::KILL);
