@@ -46,7 +46,7 @@ worker.addEventListener("pushsubscriptionchange", (event) => {
 
 worker.addEventListener("sync", (event) => {
   const sync = /** @type {ExtendableEvent & { tag: string }} */ (event);
-  if (sync.tag === SYNC_TAG) sync.waitUntil(emptyOutbox());
+  if (sync.tag === SYNC_TAG) sync.waitUntil(emptyOutbox("sync"));
 });
 
 /** @param {ExtendableEvent & { addRoutes?(routes: object[]): Promise<void> }} event */

@@ -2,6 +2,7 @@
 // is kept here once it has been verified, and only the host's own later revision replaces it.
 
 import { latestOf, readReceipt } from "../protocol/receipt.js";
+import { relayNow } from "./clock.js";
 import { keyOf } from "./relay.js";
 import { channelFor, store } from "./store.js";
 
@@ -14,7 +15,8 @@ import { channelFor, store } from "./store.js";
  * @property {string} request
  * @property {string} state
  * @property {string} [reason]
- * @property {number} at When this device learnt of it.
+ * @property {number} at When it ended, by the relay's clock. If the relay has not said, when this
+ *   device learnt of it.
  * @property {Receipt} [receipt] The latest that it has verified.
  * @property {string} [update] The last of the item's updates that it has verified, still sealed.
  * @property {boolean} [lacksFirst] It has not verified the item's own `receipt`, only updates.
@@ -27,6 +29,8 @@ import { channelFor, store } from "./store.js";
 
 /** The state of a request that the relay no longer knows. */
 export const FORGOTTEN = "forgotten";
+/** The reason for that state, if the relay has stopped telling this device of the request's host. */
+export const REVOKED = "revoked";
 
 const DAY_MS = 24 * 3_600_000;
 export const LIMITS = { requests: 200, days: 7, mebibytes: 4 };
@@ -68,8 +72,9 @@ export async function recordEndings(items) {
       const { host, request, state, reason } = known?.receipt ? known : item;
       // At a tie the item's own `receipt` counts, whenever it was verified.
       const byRank = hasFirst(known) ? [known?.receipt, first] : [first, known?.receipt];
+      const at = item.ended_at ?? known?.at ?? relayNow();
       endings.set(keyOf(item), {
-        ...{ host, request, state, reason, at: known?.at ?? Date.now() },
+        ...{ host, request, state, reason, at },
         receipt: latestOf([...byRank, update]),
         update: update ? item.update : known?.update,
         lacksFirst: !first && !hasFirst(known),

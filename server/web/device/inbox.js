@@ -6,10 +6,12 @@
 
 import { resultOf } from "../protocol/receipt.js";
 import { bannerCard } from "./banner-card.js";
+import { catchUp } from "./catch-up.js";
 import { loadClock, relayNow } from "./clock.js";
 import { Contents } from "./contents.js";
 import {
   FORGOTTEN,
+  REVOKED,
   emptyHistory,
   hide,
   isNews,
@@ -21,13 +23,12 @@ import { computerAmong, fullName } from "./namesakes.js";
 import { isRefusal } from "./relay-error.js";
 import { fetchItem, fetchListing, keyOf } from "./relay.js";
 import { untilDone } from "./retry.js";
-import { isNotice, isUndecided, isWaiting, repeatedNotices } from "./sections.js";
+import { isNotice, isUndecided, isWaiting, linkRepostings, repeatedNotices } from "./sections.js";
 import { standingOf } from "./standing.js";
 import { store, whoAmI } from "./store.js";
 import { isOutgoing } from "./tap-state.js";
 import { forgetTap } from "./taps.js";
 
-/** @import { Receipt } from "../protocol/receipt.js" */
 /** @import { Opened } from "./contents.js" */
 /** @import { Ending } from "./history.js" */
 /** @import { Outbox } from "./outbox.js" */
@@ -47,10 +48,11 @@ import { forgetTap } from "./taps.js";
  * @property {Ending} [ending] Left out while it is pending.
  * @property {Tap} [tap]
  * @property {Standing} standing
+ * @property {string} [successor] The request that stands for the same prompt, if its host asked again.
  */
 
-/** How many ended requests the relay lists: unless it is asked for more, and at most. */
-const LISTED_ENDINGS = { usual: 20, most: 100 };
+/** As long as the relay keeps receipts. */
+const RECEIPT_MAY_COME_MS = 24 * 3_600_000;
 
 export class Inbox extends EventTarget {
   /** @type {PairedHost[]} */
@@ -147,13 +149,15 @@ export class Inbox extends EventTarget {
   }
 
   /**
-   * Takes requests off this device, with their cards and taps. No other device is affected. Repeated
-   * notices go too, or one would show again once its successor has gone.
+   * Takes requests off this device, with their cards and taps. No other device is affected. Their
+   * earlier postings and repeated notices go too, or one would show again once its successor has gone.
    *
    * @param {string[]} keys
    */
   async remove(keys) {
-    const all = [...keys, ...repeatedNotices([...this.entries.values()]).map(({ key }) => key)];
+    const entries = [...this.entries.values()];
+    const earlier = entries.filter(({ successor }) => successor && keys.includes(successor));
+    const all = [...keys, ...[...earlier, ...repeatedNotices(entries)].map(({ key }) => key)];
     if (all.length > 0) this.#history = await hide(all);
     this.#changed();
     await this.#contents.forget((key, { host }) => this.isHidden(key) || !this.#isMine(host));
@@ -186,7 +190,6 @@ export class Inbox extends EventTarget {
     const listing = await fetchListing(await whoAmI(), options);
     this.hosts = await store.hosts.all();
     signal.throwIfAborted();
-    const missedSome = this.#news(listing.items).length >= LISTED_ENDINGS.usual;
     const reachedAnew = this.connection !== "live";
     await this.#adopt(listing);
     this.#unfiltered = listing;
@@ -198,8 +201,8 @@ export class Inbox extends EventTarget {
 
     this.#fetchCards(signal);
     this.#lookUpUnlisted(signal);
-    if (missedSome) void untilDone(() => this.#catchUp(signal), signal, console.warn);
     if (listing === after) return;
+    void untilDone(() => this.#catchUp(listing, signal), signal, console.warn);
     await store.listing.put(this.listing);
     await this.#trim();
   }
@@ -212,28 +215,21 @@ export class Inbox extends EventTarget {
   }
 
   /** @param {Item[]} items */
-  #news(items) {
-    return items.filter((item) => {
+  async #learn(items) {
+    const news = items.filter((item) => {
       const key = keyOf(item);
       const wanted = this.#isMine(item.host) && !this.isHidden(key);
       return wanted && isNews(item, this.#history.endings.get(key));
     });
-  }
-
-  /** @param {Item[]} items */
-  async #learn(items) {
-    const news = this.#news(items);
     if (news.length > 0) this.#history = await recordEndings(news);
   }
 
   /**
-   * More has ended, or been revised, since the last look than the relay lists unasked.
-   *
+   * @param {Listing} listing
    * @param {AbortSignal} signal
    */
-  async #catchUp(signal) {
-    const options = { ended: LISTED_ENDINGS.most, signal, retryForMs: Infinity };
-    await this.#learn((await fetchListing(await whoAmI(), options)).items);
+  async #catchUp(listing, signal) {
+    await catchUp(listing, (items) => this.#learn(items), signal);
     this.#changed();
     this.#fetchCards(signal);
   }
@@ -247,8 +243,7 @@ export class Inbox extends EventTarget {
     const listed = new Set(this.listing.items.map(keyOf));
     for (const [key, subject] of [...this.#contents.known, ...this.#outbox.taps]) {
       const ending = this.#history.endings.get(key);
-      const receiptIsDue = this.#outbox.taps.has(key) && ending?.state !== FORGOTTEN;
-      const settled = ending?.receipt ? isFinal(ending.receipt) : ending && !receiptIsDue;
+      const settled = ending && isSettled(ending);
       if (settled || listed.has(key) || this.isHidden(key) || this.#lookedUp.has(key)) continue;
       this.#lookedUp.add(key);
       void untilDone(() => this.#lookUp(subject, signal), signal, console.warn);
@@ -263,7 +258,8 @@ export class Inbox extends EventTarget {
     const options = { signal, retryForMs: Infinity };
     const item = await fetchItem(await whoAmI(), { host, request }, options).catch((error) => {
       if (!isRefusal(error)) throw error;
-      return { host, request, state: FORGOTTEN };
+      const reason = this.listing.hosts.includes(host) ? undefined : REVOKED;
+      return { host, request, state: FORGOTTEN, reason };
     });
     if (item.state === "pending") this.#lookedUp.delete(keyOf(item));
     await this.#learn([item]);
@@ -278,14 +274,15 @@ export class Inbox extends EventTarget {
     this.#contents.fetchMissing({ pending, ended }, signal);
   }
 
-  /** Keeps the history within its limits. */
+  /** Keeps the history within its limits. Which of them a request counts against, only its card says. */
   #trim() {
-    const ended = [...this.entries.values()].reverse().flatMap((entry) => {
-      const { key, ending } = entry;
+    const ended = [...this.entries.values()].flatMap((entry) => {
+      const { key, ending, loading } = entry;
       const size = this.#contents.known.get(key)?.size ?? 0;
-      return ending ? { key, at: ending.at, size, decided: !isUndecided(entry) } : [];
+      return ending && !loading ? { key, at: ending.at, size, decided: !isUndecided(entry) } : [];
     });
-    return this.remove(pastLimits(ended, Date.now()));
+    ended.sort((one, other) => other.at - one.at);
+    return this.remove(pastLimits(ended, relayNow()));
   }
 
   /**
@@ -333,13 +330,22 @@ export class Inbox extends EventTarget {
       .filter(([key, { host }]) => this.#isMine(host) && !this.isHidden(key))
       .map(([key, subject]) => this.#entryOf(subject, listed.get(key)))
       .sort((one, other) => askedAt(one) - askedAt(other));
+    linkRepostings(entries);
     this.entries = new Map(entries.map((entry) => [entry.key, entry]));
     this.dispatchEvent(new Event("change"));
   }
 }
 
-/** @param {Receipt} receipt */
-const isFinal = (receipt) => receipt.outcome !== "sent" && resultOf(receipt)?.state !== "running";
+/**
+ * Whether its host has no more to say of it. One that went offline may yet.
+ *
+ * @param {Ending} ending
+ */
+function isSettled({ state, reason, at, receipt }) {
+  if (receipt) return receipt.outcome !== "sent" && resultOf(receipt)?.state !== "running";
+  const receiptIsDue = state === "answered" || reason === "host_gone";
+  return !receiptIsDue || relayNow() - at > RECEIPT_MAY_COME_MS;
+}
 
 /** @param {Entry} entry */
 const askedAt = ({ opened, ending }) =>

@@ -61,7 +61,9 @@ export function orderStanding(order, now) {
     return { phase: "failed", text: unconfirmed, detail };
   }
   if (now - triedAt >= ORDER_RECEIPT_DUE_MS) {
-    const silence = isAccepted ? "The computer has not answered." : "Can't reach the relay.";
+    const silence = isAccepted
+      ? "The computer has not answered."
+      : "Can't reach the relay, and only the open app keeps trying.";
     const detail = `${silence} It may still arrive, up to five minutes after you first sent it.`;
     return { phase: "uncertain", text: unconfirmed, detail };
   }

@@ -22,7 +22,7 @@ import { recordTap, sendTap, withdrawTap } from "./taps.js";
 export const SYNC_TAG = "taps";
 
 /**
- * Asks for that Background Sync, in the browsers that have it.
+ * Asks for that Background Sync, in the browsers that have it. They grant one only while a page is open.
  *
  * @param {ServiceWorkerRegistration & { sync?: { register(tag: string): Promise<void> } }} worker
  */
@@ -49,8 +49,9 @@ export class Outbox extends EventTarget {
     return outbox;
   }
 
-  get isEmpty() {
-    return this.#senders.size === 0;
+  /** Names each thing that has yet to reach the relay. */
+  get unsent() {
+    return [...this.#senders.keys()];
   }
 
   /**

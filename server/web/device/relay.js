@@ -17,6 +17,7 @@ import { firstResult } from "./retry.js";
  * @property {string} state
  * @property {string} [reason]
  * @property {string} [answered_by]
+ * @property {number} [ended_at]
  * @property {string} [receipt] The first that settled the request. It never changes.
  * @property {string} [update] Another receipt, which may change.
  *

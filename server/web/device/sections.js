@@ -2,7 +2,7 @@
 // only ones counted. Notices stand apart, and what has been decided or was missed comes last.
 
 import { sessionOf, topicOf } from "../protocol/details.js";
-import { isConfirmed, isUnderWay } from "./standing.js";
+import { isUnderWay } from "./standing.js";
 
 /** @import { Entry } from "./inbox.js" */
 /** @import { Sighting } from "./session-list.js" */
@@ -12,7 +12,7 @@ import { isConfirmed, isUnderWay } from "./standing.js";
  * @property {Entry[][]} sessions Each session's prompts, with the longest wait first.
  * @property {Entry[]} loading Pending, and not yet known to be a prompt or a notice.
  * @property {Entry[]} notices The most pressing first.
- * @property {Entry[]} recent Newest first.
+ * @property {Entry[]} recent The last to have ended comes first.
  */
 
 const PRESSING_TOPICS = ["waiting", "failed"];
@@ -29,13 +29,50 @@ export const isWaiting = (entry) =>
   entry.standing.phase === "open" && !entry.loading && !isNotice(entry);
 
 /**
- * Whether it is a notice that ended with no reply, or a request whose card can't be had.
+ * Whether it is a notice that ended with no reply, a prompt that was asked again, or a request whose
+ * card can't be had.
  *
  * @param {Entry} entry
  */
 export function isUndecided(entry) {
-  const { opened, loading, tap, ending } = entry;
+  const { opened, loading, tap, ending, successor } = entry;
+  if (successor) return true;
   return isNotice(entry) ? !tap && ending?.state !== "answered" : !opened && !loading;
+}
+
+/**
+ * Whether it takes an answer, or this device's is under way.
+ *
+ * @param {Entry} entry
+ */
+export const isCurrent = ({ standing }) => standing.phase === "open" || isUnderWay(standing);
+
+/**
+ * When it ended, as far as this device knows.
+ *
+ * @param {Entry} entry
+ */
+export const endedAt = ({ ending, tap, opened }) =>
+  ending?.at ?? tap?.since ?? opened?.card.expires_at ?? 0;
+
+/**
+ * A host that asks again sends the same card as a new request. This names, in each posting that has
+ * ended, the one that stands for the prompt: the pending one, the one that settled it, or the last.
+ *
+ * @param {Entry[]} entries
+ */
+export function linkRepostings(entries) {
+  /** @param {Entry} entry */
+  const promptOf = ({ host, key, opened }) => `${host} ${opened?.card.nonce ?? key}`;
+  /** @param {Entry} entry */
+  const rank = ({ ending }) =>
+    ending ? Number(Boolean(ending.receipt) && ending.receipt?.outcome !== "rejected") : 2;
+  const ranked = [...entries].sort((a, b) => rank(a) - rank(b) || endedAt(a) - endedAt(b));
+  const standsFor = new Map(ranked.map((entry) => [promptOf(entry), entry.key]));
+  for (const entry of entries) {
+    const key = standsFor.get(promptOf(entry));
+    if (entry.ending && key !== entry.key) entry.successor = key;
+  }
 }
 
 /**
@@ -57,17 +94,6 @@ export function repeatedNotices(entries) {
       return isRepeated && entry.ending && isUndecided(entry);
     });
 }
-
-/**
- * Whether it holds a reply that is not known to have reached its agent, and is not on its way.
- *
- * @param {Entry} entry
- */
-export const isUndelivered = ({ tap, standing }) =>
-  tap?.choice === "reply" &&
-  !isUnderWay(standing) &&
-  !isConfirmed(standing) &&
-  standing.phase !== "handed";
 
 /**
  * The same for all of a session's requests. One that names no session stands alone.
@@ -107,10 +133,10 @@ export function sectionsOf(entries) {
   const repeated = new Set(repeatedNotices(all));
   for (const entry of all) {
     const wasMissed = isNotice(entry) && !entry.wasSeen && !repeated.has(entry);
-    const current = entry.standing.phase === "open" || isUnderWay(entry.standing);
+    const current = isCurrent(entry);
     if (entry.loading) {
       if (current) loading.push(entry);
-    } else if (isNotice(entry) && (current || isUndelivered(entry))) {
+    } else if (isNotice(entry) && current) {
       notices.unshift(entry);
     } else if (current) {
       sessions.set(sessionKey(entry), [...(sessions.get(sessionKey(entry)) ?? []), entry]);
@@ -118,12 +144,10 @@ export function sectionsOf(entries) {
       recent.unshift(entry);
     }
   }
+  recent.sort((one, other) => endedAt(other) - endedAt(one));
   notices.sort((one, other) => urgency(other) - urgency(one));
   return { sessions: [...sessions.values()], loading, notices, recent };
 }
 
 /** @param {Entry} notice */
-function urgency(notice) {
-  if (isUndelivered(notice)) return PRESSING_TOPICS.length;
-  return PRESSING_TOPICS.indexOf((notice.opened && topicOf(notice.opened.card)) ?? "");
-}
+const urgency = ({ opened }) => PRESSING_TOPICS.indexOf((opened && topicOf(opened.card)) ?? "");

@@ -3,7 +3,7 @@
 
 import { allows, refuses } from "../protocol/card.js";
 import { confirms, handsOver, receiptDueMs } from "../protocol/receipt.js";
-import { FORGOTTEN } from "./history.js";
+import { FORGOTTEN, REVOKED } from "./history.js";
 import { MAY_HAVE_LEFT, digestsOf, isOutgoing } from "./tap-state.js";
 
 /** @import { Card } from "../protocol/card.js" */
@@ -88,11 +88,13 @@ function byTap(tap, ending, waitedMs) {
   }
   if (state === "held") {
     const detail =
-      "It goes out once the relay is reached, even after you close the app, unless you withdraw it.";
+      "Keep the app open to be sure that it is sent. It may also go out after you close the app, " +
+      "unless you withdraw it.";
     return { phase: "held", text: `Not sent yet: ${label}`, detail };
   }
   if (state === MAY_HAVE_LEFT) {
-    const detail = "It is sent again until the relay replies, and can't be withdrawn.";
+    const detail =
+      "While the app is open, it is sent until the relay replies. It can't be withdrawn.";
     return { phase: "uncertain", text: `May have been sent: ${label}`, detail };
   }
   if (state === "accepted" && waitedMs < receiptDueMs(choice)) {
@@ -172,6 +174,7 @@ function nameOutcome(choice, kind) {
 function endingOf({ state, reason = "" }) {
   if (state === "pending") return undefined;
   if (state === "answered") return "Answered on another device";
+  if (state === FORGOTTEN && reason === REVOKED) return "Outcome unknown: this device was revoked";
   if (state === FORGOTTEN) return "Ended, outcome unknown";
   if (state === "expired") return "Expired";
   return (state === "withdrawn" && WITHDRAWALS.get(reason)) || ENDED;

@@ -19,7 +19,8 @@ import { announce, onWrite } from "./store-news.js";
 /**
  * @typedef {Host & { deviceName: string, pairing?: string, pairedAt?: number }} PairedHost
  *   Version 0.1.0 kept neither the pairing's id nor its time.
- * @typedef {{ route: string, typed?: string }} Summons `typed` is a reply that could not be sent.
+ * @typedef {{ route: string, typed?: string, earlier?: Summons }} Summons `typed` is a reply that
+ *   could not be sent. `earlier` has one too, which no page has taken up yet.
  */
 
 const TABLES = /** @type {const} */ (["cells", "hosts", "contents", "taps", "sweeps"]);
@@ -212,6 +213,8 @@ export const store = {
   /** Where the last tap on a notification leads, until a page has gone there. */
   summons: /** @type {Cell<Summons & { at: number }>} */ (new Cell("summons")),
   history: /** @type {Cell<History>} */ (new Cell("history")),
+  /** The ended items of the last inbox before which the history lacks nothing. */
+  caughtUp: /** @type {Cell<string[]>} */ (new Cell("caughtUp")),
   /** The last requests whose pushes said that they are notices. */
   notices: /** @type {Cell<(Subject & { seq: number })[]>} */ (new Cell("notices")),
   orders: /** @type {Cell<Order[]>} */ (new Cell("orders")),

@@ -26,6 +26,7 @@ import { digestOf } from "./hash.js";
  * @property {unknown} [details] Read them with `detailsOf`.
  * @property {number} created_at
  * @property {number} expires_at
+ * @property {string} [nonce] The same each time that its host asks again.
  *
  * @typedef {{ options: number[], text?: string }} Picked
  *

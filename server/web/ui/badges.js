@@ -82,3 +82,11 @@ export function age(time) {
     ? `${Math.floor(minutes / 60)} h ago`
     : `${Math.floor(minutes / 1440)} d ago`;
 }
+
+/**
+ * The day and the time of day. The history holds a week, so the weekday will do.
+ *
+ * @param {number} time
+ */
+export const clockTime = (time) =>
+  new Date(time).toLocaleString([], { weekday: "short", hour: "numeric", minute: "2-digit" });

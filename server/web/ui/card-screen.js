@@ -1,22 +1,23 @@
-// One card, whole. The screen is bound to one request for its life: when that ends, its buttons
+// One card, whole. The screen is bound to one card for its life: when its request ends, the buttons
 // give way to what happened, and no other card ever takes its place unasked.
 
 import { isNotice, sessionKey } from "../device/sections.js";
 import { dated, takes } from "../device/session-list.js";
 import { isConfirmed } from "../device/standing.js";
+import { stands } from "../device/tap-state.js";
 import { takesReply } from "../protocol/banner.js";
-import { allows } from "../protocol/card.js";
 import { detailsOf, sessionOf } from "../protocol/details.js";
-import { UNREADABLE, age, kindBadge, toneOf, warning } from "./badges.js";
+import { UNREADABLE, age, clockTime, kindBadge, toneOf, warning } from "./badges.js";
 import { blockView } from "./blocks.js";
 import { choicesView } from "./choices.js";
 import { codeView } from "./code.js";
 import { placeDock } from "./dock.js";
 import { button, complaint, fill, h, setText, watch, whenChanged } from "./dom.js";
-import { draftOf, saveDraft } from "./drafts.js";
+import { draftOf, tieToDraft } from "./drafts.js";
 import { backBar, factsView, heading, hero, outcomeParts } from "./frame.js";
 import { icon } from "./icons.js";
 import { noteView } from "./note.js";
+import { ownWordsView } from "./own-words.js";
 import { partsView } from "./parts.js";
 import { questionsView } from "./questions.js";
 import { quotesView } from "./quotes.js";
@@ -30,12 +31,10 @@ import { back, focusHeading, go } from "./router.js";
 /** @import { Sighting } from "../device/session-list.js" */
 /** @import { Standing } from "../device/standing.js" */
 /** @import { Context } from "../main.js" */
-/** @import { Card, Response } from "../protocol/card.js" */
+/** @import { Card, Picked, Response } from "../protocol/card.js" */
 /** @import { Details } from "../protocol/details.js" */
 /** @import { ResultWords } from "./result.js" */
 /** @import { Screen } from "./router.js" */
-
-/** @typedef {Omit<Response, "choice"> & { isNote: boolean }} Answer */
 
 /** @type {Standing} */
 const UNLISTED = { phase: "over", text: "No longer in the inbox" };
@@ -59,6 +58,11 @@ export function cardScreen(key, context) {
 
   watch([inbox], signal, () => {
     const entry = inbox.entries.get(key);
+    // The same card has been sent again. An answer that did not count stays on screen to say so.
+    if (entry?.successor && !stands(entry.tap)) {
+      // Not at once, since the router may be in the middle of showing this screen.
+      return queueMicrotask(() => signal.aborted || go(`#card/${entry.successor}`));
+    }
     if (entry?.opened) {
       // The whole card has come, and takes the place of its notification's text.
       if (bannerOnly && !entry.opened.bannerOnly) return go(`#card/${key}`);
@@ -67,13 +71,20 @@ export function cardScreen(key, context) {
       // What is on screen may have been settled since.
       const offline = inbox.connection === "offline";
       time.classList.toggle("offline", offline);
-      setText(time, offline ? "Can't reach the relay" : age(entry.opened.card.created_at));
+      setText(time, offline ? "Can't reach the relay" : timeOf(entry, entry.opened.card));
     }
-    if (update) update({ standing: entry?.standing ?? UNLISTED, answer: entry && answerOf(entry) });
+    if (update) update({ standing: entry?.standing ?? UNLISTED, picks: entry && picksOf(entry) });
     else explain(absence(entry, inbox));
   });
   return { title: "Request", parts: [backBar(time), main, dock] };
 }
+
+/**
+ * @param {Entry} entry
+ * @param {Card} card
+ */
+const timeOf = ({ ending }, card) =>
+  ending ? `Ended ${clockTime(ending.at)}` : age(card.created_at);
 
 /**
  * Why there is no card to show.
@@ -94,16 +105,15 @@ function absence(entry, { connection, trouble }) {
 }
 
 /**
- * What this device answered. Its picks are left out once they are known not to have counted.
+ * What this device picked, unless that is known not to have counted.
  *
  * @param {Entry} entry
- * @returns {Answer | undefined}
  */
-function answerOf({ tap, standing, ending }) {
+function picksOf({ tap, standing, ending }) {
   if (!tap || tap.state === "withdrawn") return undefined;
   const mayCount = isConfirmed(standing) || standing.phase === "handed";
   const lost = ending?.receipt ? !mayCount : tap.state === "late";
-  return { text: tap.text, isNote: allows(tap.choice), picks: lost ? undefined : tap.picks };
+  return lost ? undefined : tap.picks;
 }
 
 /**
@@ -112,7 +122,7 @@ function answerOf({ tap, standing, ending }) {
  * @param {Entry} entry
  * @param {Opened} opened
  * @param {Context & { main: HTMLElement, dock: HTMLElement }} place
- * @returns {(now: { standing: Standing, answer?: Answer }) => void} Brings it up to date.
+ * @returns {(now: { standing: Standing, picks?: Picked[] }) => void} Brings it up to date.
  */
 function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
   const [{ key }, { card }] = [entry, opened];
@@ -120,14 +130,21 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
   const problem = complaint();
   const send = (/** @type {Response} */ response) => outbox.answer(entry, opened, response);
   const dismiss = () => inbox.remove([key]).then(back);
-  const keepPicks = (/** @type {Response["picks"]} */ picks) => saveDraft(key, { picks });
+  const keepPicks = tieToDraft({ key, signal }, "picks", (picks) => {
+    if (!questions.node.disabled) questions.show(picks);
+  });
   const questions = questionsView(card.questions ?? [], details.previews, keepPicks);
   const currentSession = () => sessions.list.currentWithKey(entry.host, sessionOf(card).key);
   const reply = takesReply(opened.banner)
-    ? replyView(entry, inbox, { send: (said) => send(dated(said, currentSession())), dismiss })
+    ? replyView(
+        entry,
+        { inbox, signal },
+        { send: (said) => send(dated(said, currentSession())), dismiss },
+      )
     : undefined;
-  const note = noteView({ key, card });
-  const choices = card.choices.length > 0 && choicesView({ key, card }, { questions, note }, send);
+  const note = noteView({ key, card, signal });
+  const choices =
+    card.choices.length > 0 && choicesView({ key, card, signal }, { questions, note }, send);
 
   const { rejection } = draftOf(key);
   const body =
@@ -146,6 +163,7 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
     lastLines,
     reply?.node ?? (isNotice(entry) && leadToSession(currentSession, { sessions, signal })),
     note.node,
+    ownWordsView(key, { inbox, signal }),
     quotesView(details.context),
     end,
   );
@@ -181,7 +199,7 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
     setText(onward, nextWaiting(entry, inbox) ? "Next request" : "Done"),
   );
 
-  return whenChanged(({ standing, answer }) => {
+  return whenChanged(({ standing, picks }) => {
     const { phase } = standing;
     const focused = document.activeElement;
     dock.dataset.phase = phase;
@@ -191,9 +209,8 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
     withdraw.hidden = phase !== "held";
     putAway.hidden = !isNotice(entry) || phase !== "open";
     questions.node.disabled = !offered;
-    questions.show(offered ? draftOf(key).picks : answer?.picks);
-    reply?.update(Boolean(offered), answer?.text);
-    note.update(Boolean(offered), answer);
+    questions.show(offered ? draftOf(key).picks : picks);
+    for (const field of [reply?.node, note.node]) if (field) field.hidden = !offered;
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     if (!controls.contains(offered || afterwards)) fill(controls, offered || afterwards);
     if (focused && (!focused.isConnected || focused.matches("[hidden], :disabled")))

@@ -1,11 +1,11 @@
 // A card's buttons. The plain yes and no are under the thumb, and the rest one sheet away. A choice
 // is never offered without its detail, and one that needs a second step can't be sent without it.
-// No choice leaves a typed note out without saying so.
+// No choice leaves a typed note or reason out without asking.
 
 import { allows, needsSecondStep, objection, refuses, riskOf } from "../protocol/card.js";
 import { warning } from "./badges.js";
-import { button, complaint, h, setText } from "./dom.js";
-import { draftOf, saveDraft } from "./drafts.js";
+import { button, complaint, h, setText, watch } from "./dom.js";
+import { draftField, draftOf, drafts, withWords } from "./drafts.js";
 import { sheet } from "./frame.js";
 import { riskCallout } from "./risk.js";
 import { inOrder } from "./spans.js";
@@ -20,31 +20,39 @@ const REASONED = new Map([
 ]);
 
 /**
- * @param {{ key: string, card: Card }} request
+ * @param {{ key: string, card: Card, signal: AbortSignal }} request
  * @param {{ questions: ReturnType<typeof questionsView>, note: ReturnType<typeof noteView> }} fields
  * @param {(response: Response) => Promise<void>} send
  */
-export function choicesView({ key, card }, { questions, note }, send) {
+export function choicesView({ key, card, signal }, { questions, note }, send) {
   const { node: form, picks, mark } = questions;
   const yes = card.choices.find(({ id }) => id === "allow" || id === "answer");
   const no = card.choices.find(({ id }) => id === "deny");
   const others = card.choices.filter((choice) => choice !== yes && choice !== no);
   const refusals = card.choices.filter(({ id }) => refuses(id));
   const danger = riskOf(card) === "danger";
-  const reason = h("textarea", {
+  const reason = draftField({ key, signal }, "reason", {
     rows: 3,
     ariaLabel: "Reason",
     placeholder: "What should happen instead?",
-    value: draftOf(key).reason ?? "",
-    oninput: () => saveDraft(key, { reason: reason.value }),
   });
 
   /** @param {Choice} choice */
   async function choose(choice) {
-    const text = note.text();
-    if (!text || allows(choice.id)) return answer(choice, text);
+    const text = allows(choice.id) ? note.text() : undefined;
+    const leftOut = withWords(draftOf(key).reason?.trim(), text ? undefined : note.text());
+    if (!leftOut) return answer(choice, text);
     if (refuses(choice.id)) return withReason();
-    throw new Error(`“${choice.label}” can't carry your note. Delete the note first.`);
+    const goOn = () => {
+      for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+      return problem.around(() => answer(choice, text));
+    };
+    sheet(
+      "Leave out what you wrote?",
+      h("p", "note", `“${choice.label}” can't carry it. The inbox keeps it for you.`),
+      h("p", "text", leftOut),
+      button("", goOn, "Go on without it"),
+    );
   }
 
   /**
@@ -86,8 +94,7 @@ export function choicesView({ key, card }, { questions, note }, send) {
   }
 
   function withReason() {
-    const text = note.text();
-    if (text && !reason.value.includes(text)) reason.value = `${reason.value}\n${text}`.trim();
+    reason.value = withWords(draftOf(key).reason, note.text());
     const problem = complaint();
     const buttons = refusals.map((choice, at) =>
       button(
@@ -131,8 +138,7 @@ export function choicesView({ key, card }, { questions, note }, send) {
     const label = new Text();
     const relabel = () =>
       setText(label, labelOf(choice) + (needsSecondStep(card, choice.id) ? "…" : ""));
-    note.node.addEventListener("input", relabel);
-    relabel();
+    watch([drafts], signal, relabel);
     return button(kind, () => problem.around(() => choose(choice)), label, detailOf(choice));
   }
   return h(

@@ -1,11 +1,9 @@
-// What has been typed or picked on a card, or typed to a session, and not yet settled. Drafts are
-// in localStorage, whose writes take effect at once, so a reload after a key press loses nothing.
+// What has been typed or picked on a card, or typed to a session. Drafts are in localStorage, whose
+// writes take effect at once, so a reload after a key press loses nothing. All tabs share them.
 
 import { HOME } from "../device/home.js";
-import { stands } from "../device/tap-state.js";
-import { sessionOf } from "../protocol/details.js";
+import { h } from "./dom.js";
 
-/** @import { Entry, Inbox } from "../device/inbox.js" */
 /** @import { Picked } from "../protocol/card.js" */
 
 /**
@@ -15,20 +13,36 @@ import { sessionOf } from "../protocol/details.js";
  * @property {string} [note]
  * @property {string} [message] To a session.
  * @property {Picked[]} [picks] With all the words that were typed, even those that an option displaced.
- * @property {string} [rejection] Why the computer refused these picks and asked again.
+ * @property {string} [rejection] Why an answer did not count, so that the computer asked again.
+ * @property {Origin} [origin] Once its request takes no answer, and so that it can outlive the card.
+ * @property {string} [failedAnswer] The digest of the answer whose words have been put back here.
  * @property {number} [at] When it last changed.
+ *
+ * @typedef {object} Origin
+ * @property {string} title What the words were written for.
+ * @property {string} session
+ * @property {string} fate Why no agent is known to have them.
+ *
+ * @typedef {{ kind: "reply" | "note" | "reason" | "answer", text: string }} Words
  */
 
 const PREFIX = `wristpass ${HOME} draft `;
-/** How long a draft waits for its request to be asked again. */
-const GRACE_MS = 3_600_000;
+
+/** Fires `change` when a draft has changed, in any tab. */
+export const drafts = new EventTarget();
+const announce = () => drafts.dispatchEvent(new Event("change"));
+for (const type of ["storage", "pageshow"]) addEventListener(type, announce);
+
+/** @type {Map<string, Draft>} What a full or forbidden storage has refused lasts as long as the page. */
+const unstored = new Map();
 
 /**
  * @param {string} key A request's or a session's.
  * @returns {Draft}
  */
 export function draftOf(key) {
-  return tolerantly(() => JSON.parse(localStorage.getItem(PREFIX + key) ?? "{}")) ?? {};
+  const stored = () => JSON.parse(localStorage.getItem(PREFIX + key) ?? "{}");
+  return unstored.get(key) ?? tolerantly(stored) ?? {};
 }
 
 /**
@@ -37,83 +51,94 @@ export function draftOf(key) {
  */
 export function saveDraft(key, change) {
   const draft = { ...draftOf(key), ...change, at: Date.now() };
-  tolerantly(() => localStorage.setItem(PREFIX + key, JSON.stringify(draft)));
+  unstored.set(key, draft);
+  tolerantly(() => {
+    localStorage.setItem(PREFIX + key, JSON.stringify(draft));
+    unstored.delete(key);
+  });
+  announce();
+}
+
+/** @param {string} key */
+export function deleteDraft(key) {
+  unstored.delete(key);
+  tolerantly(() => localStorage.removeItem(PREFIX + key));
+  announce();
 }
 
 /** @returns {string[]} The keys that have one. */
 export function allDrafts() {
   const names = tolerantly(() => Object.keys(localStorage)) ?? [];
-  return names.filter((name) => name.startsWith(PREFIX)).map((name) => name.slice(PREFIX.length));
+  const stored = names.filter((name) => name.startsWith(PREFIX));
+  return [...new Set([...stored.map((name) => name.slice(PREFIX.length)), ...unstored.keys()])];
 }
 
 /**
- * Deletes each draft once its request has ended, or moves it to the card that asks the same again.
- * Call it before any screen listens to the inbox, so that such a card opens with its draft.
+ * Ties a control to one part of a draft, so that it never overwrites what was typed in another tab.
  *
- * @param {Inbox} inbox
+ * @template {keyof Draft} Part
+ * @param {{ key: string, signal: AbortSignal }} place
+ * @param {Part} part
+ * @param {(value: Draft[Part]) => void} show Called when anything but this control changes that part.
+ * @returns {(value: Draft[Part]) => void} Saves what the control now holds.
  */
-export function tendDrafts(inbox) {
-  inbox.addEventListener("change", () => {
-    for (const key of allDrafts()) {
-      if (!isStillWanted(key, inbox)) localStorage.removeItem(PREFIX + key);
-    }
-  });
+export function tieToDraft({ key, signal }, part, show) {
+  let shown = JSON.stringify(draftOf(key)[part]);
+  function follow() {
+    const value = draftOf(key)[part];
+    if (JSON.stringify(value) === shown) return;
+    shown = JSON.stringify(value);
+    show(value);
+  }
+  drafts.addEventListener("change", follow, { signal });
+  return (value) => {
+    shown = JSON.stringify(value);
+    saveDraft(key, { [part]: value });
+  };
 }
 
 /**
- * @param {string} key
- * @param {Inbox} inbox
+ * A text field that holds one part of a draft.
+ *
+ * @param {{ key: string, signal: AbortSignal }} place
+ * @param {"reply" | "note" | "reason"} part
+ * @param {Partial<HTMLTextAreaElement>} properties
  */
-function isStillWanted(key, inbox) {
-  const entry = inbox.entries.get(key);
-  if (!entry) {
-    const paired = inbox.hosts.some(({ id }) => key.startsWith(id));
-    const { message, at = 0 } = draftOf(key);
-    return paired && !inbox.isHidden(key) && (Boolean(message) || Date.now() - at < GRACE_MS);
-  }
-  if (!entry.ending) return true;
-  const { state, reason, receipt, at } = entry.ending;
-  const rejected = receipt?.outcome === "rejected";
-  const mayBeAskedAgain = rejected || reason === "replaced" || reason === "host_gone";
-  const again = mayBeAskedAgain && askedAgain(entry, inbox);
-  if (again) {
-    const rejection = rejected && entry.tap ? receipt.message : undefined;
-    saveDraft(again.key, { ...draftOf(key), rejection, ...draftOf(again.key) });
-    return false;
-  }
-  // The card goes on showing a note that no answer carried.
-  if (draftOf(key).note?.trim() && !(entry.tap?.text && stands(entry.tap))) return true;
-  const receiptIsDue = state === "answered" && !receipt;
-  return (mayBeAskedAgain || receiptIsDue) && Date.now() - at < GRACE_MS;
+export function draftField(place, part, properties) {
+  const field = h("textarea", { ...properties, value: draftOf(place.key)[part] ?? "" });
+  const save = tieToDraft(place, part, (text = "") => (field.value = text));
+  field.addEventListener("input", () => save(field.value));
+  return field;
 }
 
 /**
- * @param {Entry} ended
- * @param {Inbox} inbox
+ * What has been typed on a card.
+ *
+ * @param {Draft} draft
+ * @returns {Words[]}
  */
-function askedAgain(ended, inbox) {
-  const asked = ended.opened && whatIsAsked(ended);
-  return [...inbox.entries.values()].find(
-    (entry) => asked && !entry.ending && entry.opened && whatIsAsked(entry) === asked,
+export function wordsIn({ reply, note, reason, picks = [] }) {
+  const answers = picks.map(({ text }) => /** @type {const} */ (["answer", text]));
+  const all = /** @type {const} */ ([
+    ["reply", reply],
+    ["note", note],
+    ["reason", reason],
+  ]);
+  return [...all, ...answers].flatMap(([kind, text]) =>
+    text?.trim() ? { kind, text: text.trim() } : [],
   );
 }
 
 /**
- * A form that is asked again may say why in its body, so its questions alone count.
+ * Adds words to a text, unless it has them already.
  *
- * @param {Entry} entry
+ * @param {string | undefined} text
+ * @param {string | undefined} words
  */
-function whatIsAsked({ host, opened }) {
-  if (!opened) return undefined;
-  const { key, name, task } = sessionOf(opened.card);
-  const { kind, project, title, body, questions = [] } = opened.card;
-  const request = questions.length > 0 ? questions : [title, body];
-  return JSON.stringify([host, key ?? name, task, project, kind, request]);
-}
+export const withWords = (text = "", words = "") =>
+  text.includes(words) ? text : `${text.trim()}\n${words}`.trim();
 
 /**
- * A browser that refuses or has filled this storage costs the drafts, and nothing else.
- *
  * @template T
  * @param {() => T} access
  */

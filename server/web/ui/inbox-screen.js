@@ -1,15 +1,18 @@
-// The inbox: a tally of the sessions, the prompts that wait, by session, then the notices, then the
-// history. With no prompt or notice, the first sessions take their place. A row says at once that its
-// request has ended, but keeps its size and place until no finger is near.
+// The inbox: a tally of the sessions, the prompts that wait, by session, then words that reached no
+// agent, the notices and the history. With no prompt or notice, the first sessions take their place.
+// A row says at once that its request has ended, but keeps its size and place until no finger is near.
 
-import { isUndelivered, sectionsOf } from "../device/sections.js";
+import { isCurrent, sectionsOf } from "../device/sections.js";
 import { isUnderWay } from "../device/standing.js";
 import { sessionOf } from "../protocol/details.js";
 import { button, complaint, fill, h, prose, setText, watch } from "./dom.js";
-import { handsOff } from "./finger.js";
+import { drafts } from "./drafts.js";
 import { heading, tabBar } from "./frame.js";
 import { icon } from "./icons.js";
-import { focusHeading, go, linkTo } from "./router.js";
+import { keptList } from "./kept-list.js";
+import { keptWords } from "./kept-words.js";
+import { rearranger } from "./rearranging.js";
+import { go, linkTo } from "./router.js";
 import { rowView } from "./rows.js";
 import { sessionRows } from "./session-rows.js";
 import { tallyView } from "./tally.js";
@@ -41,7 +44,7 @@ export function inboxScreen(context) {
   let firstSessions;
   let shown = "";
   let recentCount = PAGE_SIZE;
-  let rearranging = false;
+  const rearrange = rearranger(list, arrange);
 
   function layout() {
     const { recent, ...sections } = sectionsOf(inbox.entries.values());
@@ -49,6 +52,7 @@ export function inboxScreen(context) {
     return {
       ...sections,
       isEmpty,
+      kept: keptWords(inbox),
       sessionCount: isEmpty ? running.all().length : 0,
       recent: recent.slice(0, recentCount),
       hasOlder: recent.length > recentCount,
@@ -66,18 +70,7 @@ export function inboxScreen(context) {
     summary.className = inbox.connection;
     for (const { key, row } of rows.values()) row.update(inbox.entries.get(key));
     if (!shown) arrange();
-    else if (!rearranging && shown !== signatureOf(layout())) void rearrange();
-  }
-
-  async function rearrange() {
-    rearranging = true;
-    await handsOff();
-    rearranging = false;
-    const focused = list.querySelector(":focus");
-    arrange();
-    if (focused instanceof HTMLElement && focused.isConnected)
-      focused.focus({ preventScroll: true });
-    else if (focused) focusHeading();
+    else if (shown !== signatureOf(layout())) void rearrange();
   }
 
   function showOlder() {
@@ -91,19 +84,19 @@ export function inboxScreen(context) {
   const dismiss = (keys) => problem.around(() => inbox.remove(keys));
 
   /**
-   * A reply that is on its way, or was not delivered, is too easily lost along with the rest.
+   * A reply that is on its way stays, so that its outcome can be seen.
    *
    * @param {Entry[]} notices Those that were on screen.
    */
   function dismissAll(notices) {
     const now = notices.flatMap(({ key }) => inbox.entries.get(key) ?? []);
-    const plain = now.filter((entry) => !isUnderWay(entry.standing) && !isUndelivered(entry));
+    const plain = now.filter((entry) => !isUnderWay(entry.standing));
     return dismiss(plain.map(({ key }) => key));
   }
 
   function arrange() {
     const sections = layout();
-    const { warnings, sessions, loading, notices, recent, isEmpty, sessionCount } = sections;
+    const { warnings, sessions, loading, kept, notices, recent, isEmpty, sessionCount } = sections;
     shown = signatureOf(sections);
     const earlier = rows;
     rows = new Map();
@@ -115,7 +108,7 @@ export function inboxScreen(context) {
      */
     function listOf(name, entries, dismissible) {
       const items = entries.map((entry) => {
-        const [id, { key }] = [`${dismissible} ${rowId(entry)}`, entry];
+        const [id, { key }] = [`${dismissible} ${isCurrent(entry)} ${rowId(entry)}`, entry];
         const onDismiss = dismissible ? () => dismiss([key]) : undefined;
         const row = earlier.get(id)?.row ?? rowView(entry, context, onDismiss);
         rows.set(id, { key, row });
@@ -141,11 +134,12 @@ export function inboxScreen(context) {
       sessionCount > SESSIONS_SHOWN &&
         button("plain", () => go("#sessions"), `All ${sessionCount} sessions`),
       isEmpty &&
-        sessionCount === 0 &&
+        sessionCount + kept.length === 0 &&
         h("div", "empty", icon("inbox"), h("p", {}, "When an agent needs you, it shows here.")),
       sessions.length > 0 &&
         h("ul", { className: "waiting", ariaLabel: "Waiting" }, sessions.map(sessionView)),
       loading.length > 0 && h("div", "loading", listOf("Loading", loading)),
+      kept.length > 0 && keptList(kept),
       notices.length > 0 &&
         h(
           "section",
@@ -163,7 +157,7 @@ export function inboxScreen(context) {
     );
   }
 
-  watch([inbox, context.sessions, push], signal, draw);
+  watch([inbox, context.sessions, push, drafts], signal, draw);
   const masthead = h("div", "masthead", heading("Inbox"), summary);
   return {
     title: "Inbox",

@@ -7,7 +7,7 @@ import { isUnderWay } from "../device/standing.js";
 import { tooLong } from "../protocol/card.js";
 import { warning } from "./badges.js";
 import { button, complaint, copyButton, fill, h, setText, watch, whenChanged } from "./dom.js";
-import { saveDraft } from "./drafts.js";
+import { drafts, saveDraft } from "./drafts.js";
 import { sheet } from "./frame.js";
 import { keptMessage } from "./kept-messages.js";
 
@@ -38,7 +38,6 @@ export function messageView(key, { sessions, orders, signal }) {
   field.oninput = () => {
     saveDraft(key, { message: field.value });
     fill(problem.node);
-    draw();
     // To empty the field is to give up on a message that was not delivered.
     const last = orders.latest(key, "message");
     const hasFailed = last?.text !== undefined && !mayStillCount(last, Date.now());
@@ -78,7 +77,6 @@ export function messageView(key, { sessions, orders, signal }) {
     if (!sighting || !takes(sighting, "message")) throw new Error(hintFor(sighting));
     await orders.send(sighting, { kind: "message", text, knows_it_never_asks: knows });
     if (field.value.trim() === text) saveDraft(key, { message: undefined });
-    draw();
   }
 
   async function discardText() {
@@ -86,10 +84,6 @@ export function messageView(key, { sessions, orders, signal }) {
     await orders.discardMessage(key);
   }
 
-  // Only when the kept text changes, so that a browser which can't store drafts still takes typing.
-  const showText = whenChanged((/** @type {string} */ text) => {
-    if (field.value !== text) field.value = text;
-  });
   const offerCopy = whenChanged((/** @type {string} */ text) => {
     copy.hidden = !text;
     fill(copy, text && copyButton("Copy", text));
@@ -97,7 +91,8 @@ export function messageView(key, { sessions, orders, signal }) {
 
   function draw() {
     const [sighting, last] = [sessions.list.get(key), orders.latest(key, "message")];
-    showText(keptMessage(key, orders));
+    const kept = keptMessage(key, orders);
+    if (field.value !== kept) field.value = kept;
     const text = field.value.trim();
     const standing = orderStanding(last, Date.now());
     const isBusy = standing !== undefined && standing.phase !== "uncertain" && isUnderWay(standing);
@@ -118,7 +113,7 @@ export function messageView(key, { sessions, orders, signal }) {
     offerCopy(isStranded ? text : "");
   }
 
-  watch([sessions, orders], signal, draw);
+  watch([sessions, orders, drafts], signal, draw);
   return node;
 }
 

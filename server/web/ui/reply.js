@@ -1,30 +1,27 @@
-// Replying to a notice: the field, and afterwards the text, which stays for the person to copy.
+// Replying to a notice: the field, its buttons, and the offer of a reply that was never delivered.
 
-import { isUndelivered, sessionKey } from "../device/sections.js";
+import { sessionKey } from "../device/sections.js";
 import { objection } from "../protocol/card.js";
-import { button, complaint, copyButton, fill, h } from "./dom.js";
-import { draftOf, saveDraft } from "./drafts.js";
+import { button, complaint, fill, h, watch, whenChanged } from "./dom.js";
+import { draftField, draftOf, drafts, saveDraft, withWords } from "./drafts.js";
+import { discardWords, keptWords } from "./kept-words.js";
 
-/** @import { Entry, Inbox } from "../device/inbox.js" */
+/** @import { Entry } from "../device/inbox.js" */
+/** @import { Context } from "../main.js" */
 /** @import { Response } from "../protocol/card.js" */
 
 /**
  * @param {Entry} entry
- * @param {Inbox} inbox
+ * @param {Pick<Context, "inbox" | "signal">} context
  * @param {{ send: (response: Response) => Promise<void>, dismiss: () => Promise<void> }} actions
  */
-export function replyView(entry, inbox, { send, dismiss }) {
+export function replyView(entry, { inbox, signal }, { send, dismiss }) {
   const { key } = entry;
   const problem = complaint();
-  const field = h("textarea", { rows: 3, ariaLabel: "Your reply" });
-  field.value = draftOf(key).reply ?? entry.tap?.text ?? "";
-  field.oninput = () => {
-    saveDraft(key, { reply: field.value });
-    fill(problem.node);
-  };
+  const field = draftField({ key, signal }, "reply", { rows: 3, ariaLabel: "Your reply" });
+  field.oninput = () => fill(problem.node);
   const note = h("p", "note", "It starts the agent's next turn, as your own words.");
-  const form = h("div", {}, field, note, unsentEarlier());
-  const node = h("section", "block reply");
+  const offer = h("div");
 
   async function submit() {
     const response = { choice: "reply", text: field.value.trim() };
@@ -34,26 +31,27 @@ export function replyView(entry, inbox, { send, dismiss }) {
     throw new Error(wrong.message);
   }
 
-  /** Offers the text of this session's last reply, if that was not delivered. */
-  function unsentEarlier() {
-    const earlier = [...inbox.entries.values()]
-      .filter((other) => other.ending && sessionKey(other) === sessionKey(entry))
-      .filter(isUndelivered)
-      .at(-1);
-    const text = earlier?.tap?.text;
-    if (!text) return undefined;
-    const reuse = () => {
-      field.value = [field.value.trim(), text].filter(Boolean).join("\n");
-      saveDraft(key, { reply: field.value });
-      offer.remove();
-      field.focus();
-    };
-    const offer = button("listed", reuse, "Use your last reply again", h("small", {}, text));
-    return offer;
+  /** @param {{ key: string, text: string }} earlier */
+  function reuse(earlier) {
+    saveDraft(key, { reply: withWords(draftOf(key).reply, earlier.text) });
+    discardWords(earlier.key);
+    field.focus();
   }
+  const drawOffer = whenChanged(
+    (/** @type {Parameters<typeof reuse>[0] | undefined} */ earlier) => {
+      const label = ["Use your last reply again", h("small", {}, earlier?.text)];
+      fill(offer, earlier && button("listed", () => reuse(earlier), ...label));
+    },
+  );
+  watch([inbox, drafts], signal, () => {
+    const replies = keptWords(inbox)
+      .filter((kept) => kept.key !== key && kept.origin.session === sessionKey(entry))
+      .flatMap(({ key, words: [first] }) => (first?.kind === "reply" ? { key, ...first } : []));
+    drawOffer(replies[0]);
+  });
 
   return {
-    node,
+    node: h("section", "block reply", h("h2", {}, "Your reply"), field, note, offer),
     controls: h(
       "div",
       "stack",
@@ -65,21 +63,5 @@ export function replyView(entry, inbox, { send, dismiss }) {
         button("primary", () => problem.around(submit), "Send"),
       ),
     ),
-    /**
-     * @param {boolean} answerable
-     * @param {string} [sent] What this device has replied.
-     */
-    update(answerable, sent) {
-      const text = sent ?? field.value;
-      const title = h(
-        "h2",
-        {},
-        answerable || sent ? "Your reply" : "Your reply, which was not sent",
-      );
-      node.hidden = !answerable && !text;
-      if (!answerable)
-        fill(node, title, h("div", "text", text), copyButton("Copy the reply", text));
-      else if (!node.contains(form)) fill(node, title, form);
-    },
   };
 }

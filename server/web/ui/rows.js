@@ -1,7 +1,8 @@
-// One request as a row of the inbox. Within one list, no change of standing changes its height.
+// One request as a row of the inbox. No change of standing changes its height. A row of the history
+// has the time at which its request ended, and what this device said.
 
 import { computerAmong } from "../device/namesakes.js";
-import { isNotice } from "../device/sections.js";
+import { endedAt, isCurrent, isNotice } from "../device/sections.js";
 import { isUnderWay } from "../device/standing.js";
 import { takesReply } from "../protocol/banner.js";
 import { riskOf } from "../protocol/card.js";
@@ -28,7 +29,9 @@ import { linkTo } from "./router.js";
 export function rowView(entry, { inbox, sessions }, dismiss) {
   const { key, host, opened, loading } = entry;
   const { card, banner } = opened ?? {};
-  const time = h("span", "age");
+  const isPast = !isCurrent(entry);
+  const said = isPast && entry.tap?.state !== "withdrawn" && entry.tap?.text;
+  const time = h("time", "age");
   const foot = h("span", "foot");
   const result = h("span");
   const drawResult = whenChanged((/** @type {ResultWords | undefined} */ words) => {
@@ -48,6 +51,7 @@ export function rowView(entry, { inbox, sessions }, dismiss) {
     asker && h("span", "asker", asker),
     banner &&
       h("span", "gist", h("span", verbatim ? "preview verbatim" : "preview", banner.body), result),
+    said && h("q", "said", said),
     foot,
   );
   const mark = banner && takesReply(banner) ? "Reply" : card && RISKS[riskOf(card)];
@@ -64,6 +68,14 @@ export function rowView(entry, { inbox, sessions }, dismiss) {
     );
   });
 
+  /** @param {number | undefined} at */
+  function drawTime(at) {
+    if (at === undefined) return;
+    setText(time, age(at));
+    const exactly = new Date(at).toJSON();
+    if (time.dateTime !== exactly) time.dateTime = exactly;
+  }
+
   const close = dismiss && isNotice(entry) && button("dismiss", dismiss, icon("close"));
   const named = [title, asker || card?.project].filter(Boolean).join(", ");
   if (close) close.setAttribute("aria-label", `Dismiss ${named}`);
@@ -73,7 +85,7 @@ export function rowView(entry, { inbox, sessions }, dismiss) {
     update(now) {
       node.classList.toggle("dismissed", !now);
       if (!now) return;
-      if (card) setText(time, age(card.created_at));
+      drawTime(isPast ? endedAt(now) : card?.created_at);
       if (close && close.disabled !== isUnderWay(now.standing)) close.disabled = !close.disabled;
       drawResult(resultWords(now, sessions.list));
       drawFoot([now.standing, computerAmong(inbox.hosts, host)]);

@@ -10,7 +10,7 @@ import { settingsScreen } from "./settings-screen.js";
 import { addScreen, inviteScreen } from "./start-screens.js";
 
 export { takeBackAbandonedJoin } from "../device/pairing.js";
-export { tendDrafts } from "./drafts.js";
+export { tendDrafts } from "./kept-words.js";
 export { launchedWithSpentLink } from "./pair-screen.js";
 export { obeySummons } from "./summons.js";
 export { keepUpToDate } from "./upkeep.js";

@@ -7,8 +7,8 @@ import { cardsOf } from "../device/sections.js";
 import { takes } from "../device/session-list.js";
 import { phaseIcon } from "./badges.js";
 import { fill, h, setText, watch, whenChanged } from "./dom.js";
-import { handsOff } from "./finger.js";
 import { icon } from "./icons.js";
+import { rearranger } from "./rearranging.js";
 import { go, linkTo } from "./router.js";
 import { originView } from "./rows.js";
 import { LOOKS, timeOf, titleOf } from "./session-words.js";
@@ -27,7 +27,7 @@ export function sessionRows(context, limit = Infinity) {
   const list = h("ul", { className: "group sessions", ariaLabel: "Sessions" });
   /** @type {Map<string, ReturnType<typeof sessionRow>>} In the order in which they are on screen. */
   let rows = new Map();
-  let rearranging = false;
+  const rearrange = rearranger(list, arrange);
   const wanted = () => sessions.list.all().slice(0, limit);
 
   function draw() {
@@ -37,16 +37,7 @@ export function sessionRows(context, limit = Infinity) {
       wanted()
         .map(({ key }) => key)
         .join() === [...rows.keys()].join();
-    if (!isInOrder && !rearranging) void rearrange();
-  }
-
-  async function rearrange() {
-    rearranging = true;
-    await handsOff();
-    rearranging = false;
-    const focused = list.querySelector(":focus");
-    arrange();
-    if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
+    if (!isInOrder) void rearrange();
   }
 
   function arrange() {

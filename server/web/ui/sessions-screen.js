@@ -1,6 +1,7 @@
 // Every session of every paired computer, and the messages that ended sessions never got.
 
 import { fill, h, setText, watch, whenChanged } from "./dom.js";
+import { drafts } from "./drafts.js";
 import { heading, tabBar } from "./frame.js";
 import { keptMessages } from "./kept-messages.js";
 import { linkTo } from "./router.js";
@@ -19,20 +20,23 @@ export function sessionsScreen(context) {
   const { sessions, orders, signal } = context;
   const summary = h("p", { role: "status" });
   const leftOver = h("section", "left-over");
-  const drawLeftOver = whenChanged((/** @type {[string, string][]} */ messages) => {
-    const rows = messages.map(([key, text]) =>
-      h("li", {}, h("a", { ...linkTo(`#session/${key}`), className: "line" }, h("q", {}, text))),
-    );
-    const title = "Your messages to sessions that have ended";
-    leftOver.hidden = rows.length === 0;
-    fill(leftOver, h("h2", {}, title), h("ul", { className: "group", ariaLabel: title }, rows));
-  });
+  const drawLeftOver = whenChanged(
+    (/** @type {[string, [string, string][]]} */ [title, messages]) => {
+      const rows = messages.map(([key, text]) =>
+        h("li", {}, h("a", { ...linkTo(`#session/${key}`), className: "line" }, h("q", {}, text))),
+      );
+      leftOver.hidden = rows.length === 0;
+      fill(leftOver, h("h2", {}, title), h("ul", { className: "group", ariaLabel: title }, rows));
+    },
+  );
 
-  watch([sessions, orders], signal, () => {
+  watch([sessions, orders, drafts], signal, () => {
     setText(summary, summarise(sessions));
     summary.className = sessions.connection === "offline" ? "offline" : "";
-    const kept = sessions.connection === "live" ? [...keptMessages(orders)] : [];
-    drawLeftOver(kept.filter(([key]) => !sessions.list.get(key)));
+    const kept = isConnecting(sessions) ? [] : [...keptMessages(orders)];
+    const which = sessions.connection === "live" ? "have ended" : "can't be listed now";
+    const unlisted = kept.filter(([key]) => !sessions.list.get(key));
+    drawLeftOver([`Your messages to sessions that ${which}`, unlisted]);
   });
   const masthead = h("div", "masthead", heading("Sessions"), summary);
   const main = h("main", "tabbed", masthead, tallyView(context), sessionRows(context), leftOver);
@@ -40,9 +44,13 @@ export function sessionsScreen(context) {
 }
 
 /** @param {Sessions} sessions */
-function summarise({ connection, list }) {
+const isConnecting = ({ connection }) => connection === "connecting" || connection === "paused";
+
+/** @param {Sessions} sessions */
+function summarise(sessions) {
+  const { connection, list } = sessions;
   if (connection === "offline") return "Can't reach the relay. Trying again…";
-  if (connection === "connecting" || connection === "paused") return "Connecting…";
+  if (isConnecting(sessions)) return "Connecting…";
   const all = list.all();
   if (all.length === 0) return "None to show";
   const computers = new Set(all.map(({ host }) => host)).size;

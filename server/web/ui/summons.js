@@ -2,7 +2,7 @@
 // storage, since neither a message nor the address of a new window always arrives.
 
 import { store } from "../device/store.js";
-import { saveDraft } from "./drafts.js";
+import { draftOf, saveDraft, withWords } from "./drafts.js";
 import { currentRoute, go } from "./router.js";
 
 /** @import { Inbox } from "../device/inbox.js" */
@@ -29,9 +29,17 @@ export function obeySummons(inbox) {
  * @param {Summons} summons
  * @param {boolean} fresh
  */
-function obey({ route, typed }, fresh) {
-  if (typed) saveDraft(route.replace("#card/", ""), { reply: typed });
+function obey(summons, fresh) {
+  const { route, typed } = summons;
+  keepTyped(summons);
   // Drawing the same card anew would close its sheet, and lose the place in it.
   if (fresh && (typed || route !== `#${currentRoute()}`)) go(route);
   return store.summons.delete();
+}
+
+/** @param {Summons} summons */
+function keepTyped({ route, typed, earlier }) {
+  if (earlier) keepTyped(earlier);
+  const key = route.replace("#card/", "");
+  if (typed) saveDraft(key, { reply: withWords(draftOf(key).reply, typed) });
 }

@@ -7,7 +7,7 @@ import { keyOf } from "../device/relay.js";
 import { correctReports } from "../device/reports.js";
 import { isOnItsWay } from "../device/standing.js";
 import { whenChanged } from "./dom.js";
-import { draftOf } from "./drafts.js";
+import { draftOf, wordsIn } from "./drafts.js";
 import { handsOff } from "./finger.js";
 import { registration } from "./registration.js";
 import { currentRoute, router } from "./router.js";
@@ -46,8 +46,11 @@ export function keepUpToDate(inbox, outbox, push) {
   inbox.addEventListener("change", () =>
     tidyOnProgress([...inbox.entries.values()].map(({ standing }) => standing.text)),
   );
-  const sync = whenChanged((needed) => needed && withWorker(sendLater));
-  inbox.addEventListener("change", () => sync(!outbox.isEmpty));
+  // For each newcomer, since a sync that is under way has already read the outbox.
+  const sync = whenChanged(
+    (/** @type {string[]} */ unsent) => unsent.length > 0 && withWorker(sendLater),
+  );
+  inbox.addEventListener("change", () => sync(outbox.unsent));
 
   // An upgrade restarts the relay, so a new connection is the likeliest sign of one.
   const checkForUpdate = () => withWorker((worker) => worker.update());
@@ -69,9 +72,9 @@ async function tidyTray(worker, inbox, openedAt) {
     const key = keyOf(note.prompt);
     const standing = inbox.entries.get(key)?.standing;
     const dealtWith = standing ? isOnItsWay(standing) : inbox.isHidden(key);
-    // Its Allow would leave out the note that is being written on the card.
-    const hasNote = Boolean(draftOf(key).note?.trim());
-    return dealtWith || hasNote || isStale(note, inbox.listing, inbox.listedAt);
+    // Its buttons would leave out what is being written on the card.
+    const hasWords = wordsIn(draftOf(key)).length > 0;
+    return dealtWith || hasWords || isStale(note, inbox.listing, inbox.listedAt);
   });
   await correctReports(worker, async (subject) => {
     const { tap, standing } = inbox.entries.get(keyOf(subject)) ?? {};

@@ -5,7 +5,6 @@
 import { loadClock, relayNow } from "../device/clock.js";
 import { HOME } from "../device/home.js";
 import { LABELS, closeWhere, isStale, noteOf, show, wording } from "../device/notification.js";
-import { sendLater } from "../device/outbox.js";
 import { REACTION_MS } from "../device/reaction.js";
 import { fetchListing, keyOf } from "../device/relay.js";
 import { channelFor, computerOf, store, whoAmI } from "../device/store.js";
@@ -46,7 +45,7 @@ export async function onClick(notification, action, typed) {
   if (!tap && action) return openFromButton(notification, prompt, typed);
   notification.close();
   if (!tap) return void (await openApp(prompt ?? answered, note.typed));
-  if (!(await deliverNew(tap))) return sendLater(worker.registration);
+  if (!(await deliverNew(tap))) return;
   await Promise.allSettled([tidyUp(), catchLateReceipts(tap)]);
 }
 
@@ -100,10 +99,12 @@ async function openFromButton(shown, prompt, typed) {
 async function openApp(subject, typed) {
   const route = subject ? `#card/${keyOf(subject)}` : "#";
   // iOS is reported to start the app at its first address, and to drop a message to a page asleep.
-  const storing = store.summons.put({ route, typed, at: Date.now() });
-  await within(STORAGE_WAIT_MS, storing).catch(console.warn);
+  const storing = store.summons.update((last) => {
+    return { route, typed, earlier: last?.typed ? last : last?.earlier, at: Date.now() };
+  });
+  const stored = await within(STORAGE_WAIT_MS, storing).catch(console.warn);
   const [page] = await worker.clients.matchAll({ type: "window" });
-  page?.postMessage({ route, typed });
+  page?.postMessage(stored ?? { route, typed });
   const focused = await page?.focus().catch(console.warn);
   return focused ?? worker.clients.openWindow(HOME + route);
 }

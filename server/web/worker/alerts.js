@@ -63,7 +63,7 @@ export async function onPush(data) {
     return {};
   });
   // The notification is on show before anything that can fail for want of a network.
-  const chores = [tidyUp(announced, listed, arrivedAt), emptyOutbox(), catchLateReceipts()];
+  const chores = [tidyUp(announced, listed, arrivedAt), emptyOutbox("push"), catchLateReceipts()];
   await Promise.allSettled(chores);
 }
 

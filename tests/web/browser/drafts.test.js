@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { NPM_TEST, QUESTIONS, bash } from "../rig/calls.js";
+import { NPM_TEST, PLAN, QUESTIONS, bash } from "../rig/calls.js";
 import { pairedScene } from "../rig/scene.js";
 import { becomes } from "../rig/waiting.js";
 
@@ -13,9 +13,8 @@ const form = (phone) => () =>
     ),
     ...[...document.querySelectorAll("textarea")].map(({ value }) => value).filter(Boolean),
   ]);
-const draftCount = (phone) => () => phone.page.evaluate(() => localStorage.length);
 
-test("picks and words outlive Back, a reload and another notification, and go with their request", async (t) => {
+test("picks and words outlive Back, a reload and another notification, and the words their request too", async (t) => {
   const { host, phone } = await pairedScene(t, { model: "small" });
   const questions = await host.hook(QUESTIONS);
   await phone.open("2 questions");
@@ -48,9 +47,45 @@ test("picks and words outlive Back, a reload and another notification, and go wi
   assert.match((await command.decision()).message, /Half a thought/);
   await phone.tap("Next request");
   await becomes(form(phone), ["SQLite", "Fuzzing"]);
-  await becomes(draftCount(phone), 1);
   await questions.interrupt();
-  await becomes(draftCount(phone), 0);
+  await phone.sees("Your answer, which was not sent");
+  await phone.tap("Back");
+  await becomes(() => phone.keptTexts(), ["Fuzzing"]);
+});
+
+test("feedback that was typed and cancelled is asked about, in either tab", async (t) => {
+  const { host, phone } = await pairedScene(t);
+  const plan = { tool_name: "ExitPlanMode", tool_input: { plan: PLAN } };
+  const feedback = ({ page }) => page.getByLabel("Reason", { exact: true });
+  const sentBack = await host.hook(plan);
+  await phone.tapOn(phone.rows("Waiting"));
+  const tab = await phone.newTab(phone.page.url());
+  await tab.control("Keep planning").waitFor();
+  await phone.tap("Ask for changes");
+  await feedback(phone).fill("Add a rollback");
+  await phone.tap("Cancel");
+  await phone.tap("Keep planning");
+  await phone.sees("What should change?");
+  await tab.tap("Keep planning");
+  await feedback(tab).press("End");
+  await feedback(tab).pressSequentially(" step");
+  await becomes(() => feedback(phone).inputValue(), "Add a rollback step");
+  await phone.tap("Keep planning");
+  assert.match((await sentBack.decision()).message, /Add a rollback step/);
+  await phone.tap("Done");
+
+  const approved = await host.hook(plan);
+  await phone.tapOn(phone.rows("Waiting"));
+  await phone.tap("Ask for changes");
+  await feedback(phone).fill("Skip the tests");
+  await phone.tap("Cancel");
+  await phone.tap("Approve");
+  await phone.sees("Leave out what you wrote?");
+  await phone.inspect("sheet-leave-out");
+  await phone.tap("Go on without it");
+  assert.equal((await approved.decision()).behavior, "allow");
+  await tab.tap("Done");
+  await becomes(() => tab.keptTexts(), ["Skip the tests"]);
 });
 
 test("a card that another device answered shows no pick that was never sent", async (t) => {

@@ -112,28 +112,72 @@ test("what was verified outlives the relay's memory, what wasn't says so, and al
   assert.deepEqual(kept, []);
 });
 
-test("notices push no decision out of the history, nor do more endings than the relay lists", async (t) => {
+test("all that ended with the app closed is there, the newest decision first, with time and reason", async (t) => {
   const { host, phone, proxy } = await pairedScene(t, { proxied: true });
+  const denied = await host.hook(bash("make clean"));
+  await phone.open("make clean");
+  await phone.tap("Deny with a reason");
+  await phone.page.getByLabel("Reason", { exact: true }).fill("It takes an hour to build");
+  await phone.tap("Deny");
+  await denied.decision();
+  await phone.outcomeIs("Denied on Pixel");
   await phone.pocket();
+  const askedFirst = await host.hook(NPM_TEST);
+  await phone.tray.find("npm test");
   phone.push.held = [];
-  for (let n = 0; n < 21; n++) {
+  for (let n = 0; n < 29; n++) {
     const hook = await host.hook(bash(`echo ${n}`));
     await becomes(() => phone.push.held.length, n + 1);
     await hook.interrupt();
   }
-  for (let n = 0; n < 22; n++) {
-    await host.hook(finished(`Turn ${n}`, "one"));
-    await becomes(() => phone.push.held.length, 22 + n);
-  }
+  const beforeTap = Date.now();
+  await phone.tray.tap("npm test", "Allow");
+  await askedFirst.decision();
+  const afterTap = Date.now();
+  await becomes(() => phone.tray.showing, []);
+
   await phone.page.goto(`${proxy.url}/`);
-  await becomes(inRows(phone, "Notices", ".preview"), ["Turn 21"]);
-  await becomes(() => phone.rows("Recent").count(), 20);
   await phone.tap("Show older");
-  await becomes(() => phone.rows("Recent").count(), 40);
-  await phone.tap("Show older");
-  const turns = Array.from({ length: 21 }, (_, n) => `Turn ${20 - n}`);
-  const commands = Array.from({ length: 21 }, (_, n) => `echo ${20 - n}`);
-  await becomes(inRows(phone, "Recent", ".preview"), [...turns, ...commands]);
+  const commands = Array.from({ length: 29 }, (_, n) => `echo ${28 - n}`);
+  await becomes(inRows(phone, "Recent", ".preview"), ["npm test", ...commands, "make clean"]);
+  await becomes(inRows(phone, "Recent", "q"), ["It takes an hour to build"]);
+  const [tappedAt, cancelledAt] = await phone
+    .rows("Recent")
+    .locator("time")
+    .evaluateAll((times) => times.map(({ dateTime }) => Date.parse(dateTime)));
+  assert.ok(cancelledAt <= beforeTap && beforeTap <= tappedAt && tappedAt <= afterTap);
+});
+
+test("a prompt has one row, and keeps what was typed, however often a pairing has it sent again", async (t) => {
+  const { host, phone, newLink } = await pairedScene(t);
+  const reason = phone.page.getByLabel("Reason", { exact: true });
+  const hook = await host.hook(NPM_TEST);
+  await phone.open("npm test");
+  await phone.tap("Deny with a reason");
+  await reason.fill("Not now");
+  const firstCard = phone.page.url();
+  await host.pairTerminal("desk");
+  await phone.page.waitForURL((url) => url.href !== firstCard);
+  await phone.tap("Back");
+  await becomes(inRows(phone, "Waiting", ".preview"), ["npm test"]);
+  assert.equal(await phone.rows("Recent").count(), 0);
+
+  assert.equal((await host.run("devices", "revoke", "Pixel")).code, 0);
+  await becomes(inRows(phone, "Recent", ".standing"), ["Outcome unknown: this device was revoked"]);
+  await phone.pairAgain(await newLink());
+  await phone.open("npm test");
+  await phone.tap("Deny with a reason");
+  await phone.tap("Deny");
+  assert.match((await hook.decision()).message, /Not now/);
+  await phone.tap("Done");
+  await becomes(inRows(phone, "Recent", ".standing"), ["Denied on Pixel"]);
+
+  const tab = await phone.newTab(phone.page.url());
+  await becomes(inRows(tab, "Recent", ".standing"), ["Denied on Pixel"]);
+  await phone.tap("Settings");
+  await phone.tap("Clear the history");
+  await phone.tap("Clear");
+  await becomes(() => tab.rows("Recent").count(), 0);
 });
 
 test("after 61 minutes away, what holds is shown once, and what ended unseen is in the history", async (t) => {

@@ -33,7 +33,8 @@ test("a note goes with any choice that allows, becomes a reason, or is shown as 
   await phone.inspect("card-note");
   await phone.tap("More choices");
   await phone.tap(/terminal/);
-  await phone.sees("can't carry your note");
+  await phone.sees("Leave out what you wrote?");
+  await phone.tap("Cancel");
   await phone.tap(/^Always.* with note/);
   assert.match(await host.mod.takeMessage(), new RegExp(NOTE));
   await phone.sees(/^Your note$/);

@@ -35,7 +35,7 @@ test("a pasted link pairs, asks for notifications and ends with a test push", as
 
   await phone.sees("Turn on notifications");
   await phone.inspect("pair-notifications");
-  await phone.context.grantPermissions(["notifications"]);
+  await phone.setPermission("notifications");
   await phone.tap("Turn on notifications");
   await phone.tray.find("Notifications work");
   await phone.sees("All set");

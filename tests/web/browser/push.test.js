@@ -107,19 +107,48 @@ test("every push shows something: late, forged, unknown or garbled", async (t) =
   }
 });
 
-test("Allow on a notification while offline is kept, and sent at the next push", async (t) => {
+test("Allow on a notification while offline is retried while the worker lives, and then asks for the app", async (t) => {
   const { host, phone, proxy } = await pairedScene(t, { proxied: true });
+  async function tapOffline(command) {
+    const hook = await host.hook(bash(command));
+    await phone.tray.find(command);
+    proxy.cut();
+    await phone.tray.tap(command, "Allow");
+    return hook;
+  }
+  const report = async () => (await phone.tray.find("Not sent yet: Allow")).body;
   await phone.pocket();
-  const hook = await host.hook(NPM_TEST);
-  await phone.tray.find("npm test");
-  proxy.cut();
-  await phone.tray.tap("npm test", "Allow");
-  await phone.tray.find("Not sent yet: Allow");
+  const retried = await tapOffline("npm test");
+  await report();
+  proxy.mend();
+  assert.deepEqual(await retried.decision(), { behavior: "allow" });
+  await becomes(bodies(phone), []);
 
+  // The worker's minutes pass in seconds.
+  await phone.worker.evaluate(() => {
+    const { timeout } = AbortSignal;
+    AbortSignal.timeout = (ms) => timeout.call(AbortSignal, Math.min(ms, 4000));
+  });
+  const kept = await tapOffline("make");
+  await becomes(report, "make\nOpen the app to send it, or to withdraw it.");
   proxy.mend();
   await host.hook(bash("ls"));
-  assert.deepEqual(await hook.decision(), { behavior: "allow" });
+  assert.deepEqual(await kept.decision(), { behavior: "allow" });
   await becomes(bodies(phone), ["ls"]);
+});
+
+test("an answer that is unsent when the app closes goes out by Background Sync", async (t) => {
+  const { host, phone, proxy } = await pairedScene(t, { proxied: true });
+  const hook = await host.hook(NPM_TEST);
+  await phone.open("npm test");
+  proxy.cut();
+  await phone.tap("Allow");
+  await phone.outcomeIs("Not sent yet: Allow");
+  await phone.page.goto("about:blank");
+  await phone.tray.find("Not sent yet: Allow");
+  proxy.mend();
+  assert.deepEqual(await hook.decision(), { behavior: "allow" });
+  await becomes(bodies(phone), []);
 });
 
 test("a changed or dropped subscription is registered again, and off is off", async (t) => {

@@ -39,7 +39,7 @@ test("a reply typed on the card reaches the model exactly, and a stray tap sends
   proxy.edit = (_path, body) => body;
   await phone.page.reload();
   await phone.outcomeIs(HANDED_OVER);
-  assert.equal(await phone.page.locator(".reply .text").textContent(), REPLY);
+  assert.equal(await phone.page.locator(".own-words .text").textContent(), REPLY);
   await phone.inspect("card-replied");
 });
 
@@ -98,16 +98,57 @@ test("a reply that is not sent, or not delivered, keeps its text", async (t) => 
   await phone.outcomeIs("Not delivered");
   await phone.sees("Claude Code did not");
   await phone.page.reload();
-  assert.equal(await phone.page.locator(".reply .text").textContent(), REPLY);
+  assert.equal(await phone.page.locator(".own-words .text").textContent(), REPLY);
   await phone.inspect("card-not-delivered");
-  await phone.context.grantPermissions(["notifications", "clipboard-read", "clipboard-write"]);
+  await phone.setPermission("clipboard-read");
   await phone.tap("Copy the reply");
   await becomes(() => phone.page.evaluate(() => navigator.clipboard.readText()), REPLY);
 
   await phone.tap("Back");
-  const marks = () => phone.rows("Notices").locator(".standing, .risk").allTextContents();
-  await becomes(marks, ["Not delivered", "Reply"]);
-  await phone.tapOn(phone.rows("Notices").last());
+  await becomes(() => phone.keptTexts(), [REPLY]);
+  await phone.tapOn(phone.rows("Notices"));
   await phone.tap(/^Use your last reply again/);
   assert.equal(await field(phone).inputValue(), REPLY);
+});
+
+test("a reply outlives its notice and Dismiss all, and is offered until it is delivered", async (t) => {
+  const { host, phone } = await pairedScene(t);
+  host.takesReplies();
+  const offer = phone.control(/^Use your last reply again/);
+  await host.hook(finished(ASKS, "shop"));
+  await openNotice(phone, ASKS);
+  await field(phone).fill(REPLY);
+  await host.hook(finished("I opened one.", "shop"));
+  await phone.sees("Your reply, which was not sent");
+  await phone.tap("Back");
+  await becomes(() => phone.keptTexts(), [REPLY]);
+
+  await host.hook(finished("The docs are built."));
+  await openNotice(phone, "The docs are built.");
+  await field(phone).fill("Publish them");
+  assert.equal(await offer.count(), 0);
+  await phone.tap("Back");
+  await phone.tap("Dismiss all");
+  await becomes(() => phone.rows("Notices").count(), 0);
+  await phone.page.reload();
+  await becomes(() => phone.keptTexts(), ["Publish them", REPLY]);
+  await phone.inspect("inbox-kept");
+  await phone.tap(/^Publish them/);
+  await phone.inspect("sheet-kept");
+  await phone.tap("Discard");
+  await becomes(() => phone.keptTexts(), [REPLY]);
+
+  await host.hook(finished("Anything else?", "shop"));
+  await openNotice(phone, "Anything else?");
+  await phone.tapOn(offer);
+  await phone.tap("Send");
+  assert.equal(await host.mod.takeMessage(), REPLY);
+  await phone.sees(/^Replied on Pixel/);
+  await phone.tap("Back");
+  await host.hook(finished("That is done.", "shop"));
+  await phone.seesCard("That is done.");
+  assert.deepEqual(await phone.keptTexts(), []);
+  await openNotice(phone, "That is done.");
+  await field(phone).waitFor();
+  assert.equal(await offer.count(), 0);
 });

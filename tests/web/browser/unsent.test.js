@@ -25,7 +25,7 @@ test("a tap made offline can be withdrawn, and another made in its place", async
   proxy.cut();
   await phone.tap("Allow");
   await phone.outcomeIs("Not sent yet: Allow");
-  await phone.sees("even after you close the app");
+  await phone.sees("may also go out after you close the app");
   // A choice comes back where Withdraw was.
   await phone.doubleTap("Withdraw", () => phone.outcomeIs("Answer withdrawn"));
   await phone.inspect("card-withdrawn");

@@ -24,9 +24,6 @@ export const MODELS = {
   desktop: { ...devices["Desktop Chrome"], viewport: { width: 1100, height: 760 } },
 };
 
-/** Playwright denies whatever a list leaves out. */
-const PERMISSIONS = { granted: ["notifications"], denied: [], unasked: undefined };
-
 const DISABLED_FEATURES = [
   // Nobody sees the address bar, whose pages take a sixth of a short test's processor time.
   "WebUIOmniboxPopup",
@@ -55,7 +52,6 @@ export class Phone {
     const context = (phone.context = await chromium.launchPersistentContext(`${folder}/profile`, {
       ...MODELS[model],
       executablePath,
-      permissions: PERMISSIONS[notifications],
       reducedMotion: "reduce",
       args: [
         "--disable-gpu",
@@ -73,6 +69,7 @@ export class Phone {
     });
     [phone.page] = context.pages();
     phone.devtools = await context.newCDPSession(phone.page);
+    if (notifications !== "unasked") await phone.setPermission("notifications", notifications);
     phone.push = new PushClient(pushService);
     await phone.push.attach(context, phone.devtools);
     return phone;
@@ -90,6 +87,35 @@ export class Phone {
     if (takesQuickAllow) await this.setQuickAllow(true);
     await this.tap("Done");
     await this.sees("Nothing is waiting");
+  }
+
+  /** The same for a browser that has been through the steps for notifications before. */
+  async pairAgain(link) {
+    await this.page.goto(link);
+    await this.page.getByLabel("This device's name").fill("Pixel");
+    await this.tap("Pair");
+    await this.tap("Done");
+  }
+
+  /**
+   * Answers one of the browser's questions. Playwright's own way would deny all else, even what a
+   * real browser allows unasked, such as Background Sync.
+   */
+  setPermission(name, setting = "granted") {
+    return this.devtools.send("Browser.setPermission", { permission: { name }, setting });
+  }
+
+  /** Opens the app in one more tab, and gives a view of this phone that acts there. */
+  async newTab(url) {
+    const tab = Object.assign(new Phone(), this, { page: await this.context.newPage() });
+    tab.devtools = await this.context.newCDPSession(tab.page);
+    await tab.page.goto(url);
+    return tab;
+  }
+
+  /** The texts that the inbox keeps because they have reached no agent. */
+  keptTexts() {
+    return this.page.locator(".kept q").allTextContents();
   }
 
   /** The switch, at the end of a pairing and in the settings. */

@@ -28,12 +28,23 @@ export class PlayedMod {
   /** Waits for the next message for the agent, takes or refuses it, and gives its text. */
   async takeMessage({ refusal } = {}) {
     const number = ++this.#messagesTaken;
-    const { text } = await eventually(async () => {
-      const { stdout } = await this.order({ do: "process", process: this.process });
-      const orders = stdout.split("\n").filter(Boolean).map(JSON.parse);
-      return orders.find(({ message }) => message === number) ?? assert.fail("No message came");
-    });
+    const { text } = await eventually(
+      async () => (await this.#message(number)) ?? assert.fail("No message came"),
+    );
     await this.report({ type: "submitted", message: number, refusal });
     return text;
+  }
+
+  /** Takes the messages that have come by now, and gives their texts. */
+  async takeMessages() {
+    const texts = [];
+    while (await this.#message(this.#messagesTaken + 1)) texts.push(await this.takeMessage());
+    return texts;
+  }
+
+  async #message(number) {
+    const { stdout } = await this.order({ do: "process", process: this.process });
+    const orders = stdout.split("\n").filter(Boolean).map(JSON.parse);
+    return orders.find(({ message }) => message === number);
   }
 }

@@ -90,6 +90,13 @@ class Host {
     return eventually(async () => /^(.+)\n/.exec((await state()).stdout)[1]);
   }
 
+  /** Pairs one more device, more cheaply than a browser. */
+  async pairTerminal(name) {
+    const join = ["inbox", "join", "--same-account", "--name", name];
+    const { code, stderr } = await this.run(...join, await this.pairingLink());
+    assert.equal(code, 0, stderr);
+  }
+
   /**
    * Starts the hook, on a permission request unless `fields` name another event. The agent is seen to
    * act on its decision at once, or with `obeys` off, only as the test says through `settle`.

@@ -94,6 +94,16 @@ export class Tray {
     this.#server.emit("NotificationReplied", await this.#idOf(text), words);
   }
 
+  /** Reads a notification, and taps a button or replies with `words`. False if it has gone by then. */
+  async useIfStillShown(text, { button, words }) {
+    await pause(READING_MS);
+    const [id, shown] = [...this.#showing].find(([, { body }]) => body === text) ?? [];
+    if (!shown?.buttons.includes(button)) return false;
+    if (words) this.#server.emit("NotificationReplied", id, words);
+    else this.#server.emit("ActionInvoked", id, String(shown.buttons.indexOf(button)));
+    return true;
+  }
+
   async dismiss(text) {
     const id = await this.#idOf(text);
     this.#showing.delete(id);

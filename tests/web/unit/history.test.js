@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { FORGOTTEN, isNews, pastLimits } from "../../../server/web/device/history.js";
-import { sectionsOf } from "../../../server/web/device/sections.js";
+import { linkRepostings, sectionsOf } from "../../../server/web/device/sections.js";
 
 const HOUR_MS = 3_600_000;
 const ended = (count, fields) =>
@@ -62,15 +62,13 @@ test("prompts are grouped by computer and session, with the longest wait first",
   ]);
 });
 
-test("a reply that was not delivered comes before failed turns, and those before the rest", () => {
-  const lost = { tap: { choice: "reply" }, standing: { phase: "failed" }, ending: {} };
+test("failed turns come before the other notices", () => {
   const ignored = { standing: { phase: "over" }, ending: { state: "withdrawn" }, wasSeen: true };
   const { notices, recent } = sectionsOf([
-    { ...entry("lost", "notice", { topic: "finished" }), ...lost },
     ...["failed", "waiting", "finished", "new"].map((topic) => entry(topic, "notice", { topic })),
     { ...entry("ignored", "notice"), ...ignored },
   ]);
-  assert.deepEqual([keys(notices), recent], [["lost", "failed", "waiting", "new", "finished"], []]);
+  assert.deepEqual([keys(notices), recent], [["failed", "waiting", "new", "finished"], []]);
 });
 
 test("a notice that ended unseen is in the history, once however often it was posted", () => {
@@ -85,4 +83,26 @@ test("a notice that ended unseen is in the history, once however often it was po
     ...[posting("b1", "b", ended), posting("b2", "b")],
   ]);
   assert.deepEqual([keys(notices), keys(recent)], [["b2"], ["a2"]]);
+});
+
+test("a prompt that was asked again has one row: the pending one, or the one that settled it", () => {
+  const posting = (key, ending, host = "laptop") => ({
+    ...{ key, host, ending, standing: { phase: ending ? "over" : "open" } },
+    opened: { card: { kind: "permission", nonce: "same" } },
+  });
+  const rows = (...entries) => {
+    linkRepostings(entries);
+    const { sessions, recent } = sectionsOf(entries);
+    return keys([...sessions.flat(), ...recent]);
+  };
+  const rejected = () => posting("rejected", { at: 1, receipt: { outcome: "rejected" } });
+  const offline = () => posting("offline", { at: 2, reason: "host_gone" });
+  const denied = () => posting("denied", { at: 3, receipt: { outcome: "delivered" } });
+  assert.deepEqual(rows(rejected(), offline(), posting("pending")), ["pending"]);
+  assert.deepEqual(rows(offline(), rejected()), ["offline"]);
+  assert.deepEqual(rows(posting("learnt late", { at: 4, state: FORGOTTEN }), denied()), ["denied"]);
+  assert.deepEqual(rows(offline(), posting("other's", undefined, "server")), [
+    "other's",
+    "offline",
+  ]);
 });
