@@ -85,7 +85,9 @@ impl Request {
         // Deny comes first, since a Watch's Double Tap presses the first button.
         let actions: &[Action] = match banner.kind {
             Kind::Notice | Kind::Unknown => &[],
+            _ if may_offer_allow && banner.without_reason => &[Action::Deny, Action::Allow],
             _ if may_offer_allow => &[Action::Deny, Action::Allow, Action::DenyWithReason],
+            _ if banner.without_reason => &[Action::Deny],
             _ => &[Action::Deny, Action::DenyWithReason],
         };
         let due_at = Timestamp::now() + Duration::from_millis(instructions.delay_ms.into());

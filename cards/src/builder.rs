@@ -5,6 +5,7 @@ use wristpass_protocol::card::{
     Block, Card, CardBytes, Choice, ChoiceId, Kind, MAX_CARD_BYTES, Question, Risk, Style,
 };
 use wristpass_protocol::details::{Danger, Details, Topic};
+use wristpass_protocol::form::Field;
 use wristpass_protocol::id::Nonce;
 use wristpass_protocol::time::Timestamp;
 use wristpass_risk::Rating;
@@ -29,6 +30,10 @@ pub(crate) struct CardBuilder {
     pub rating: Rating,
     pub choices: Vec<Choice>,
     pub questions: Vec<Question>,
+    /// The questions' rules, if they are a form's. These are escaped already.
+    pub fields: Vec<Field>,
+    /// The refusals whose reason would reach no one.
+    pub without_reason: Vec<ChoiceId>,
     /// The request writes a file of secrets, where any line may be one.
     pub writes_secrets: bool,
     /// What the banner's text is, which decides how it is masked.
@@ -53,6 +58,8 @@ impl CardBuilder {
             rating: Rating::ROUTINE,
             choices: Vec::new(),
             questions: Vec::new(),
+            fields: Vec::new(),
+            without_reason: Vec::new(),
             writes_secrets: false,
             source: if kind == Kind::Permission { Source::Data } else { Source::Prose },
             topic: None,
@@ -188,8 +195,9 @@ impl CardBuilder {
         let summary = summary(text, &card, &details);
 
         (details.topic, details.takes_reply) = (self.topic, self.takes_reply);
-        details.dangers = self.dangers;
+        (details.dangers, details.without_reason) = (self.dangers, self.without_reason);
         if is_whole {
+            details.fields = self.fields;
             lay_out(self.blocks, &mut details);
         }
         Draft { card: fitted(Card { details, ..card }), summary }
@@ -288,9 +296,10 @@ impl CardBuilder {
 
 /// Leaves out as much of the details as it takes for the card to fit, the least needed first.
 fn fitted(mut card: Card) -> Card {
-    let steps: [fn(&mut Details); 4] = [
+    let steps: [fn(&mut Details); 5] = [
         |details| details.context.clear(),
         |details| (details.body, details.previews) = Default::default(),
+        |details| details.fields.clear(),
         |details| details.dangers.clear(),
         |details| *details = Details::default(),
     ];

@@ -62,7 +62,7 @@ pub fn for_prompt(
     surroundings: &Surroundings,
     expires_at: Timestamp,
 ) -> Draft {
-    let Prompt { agent, subagent, action, fields, grants, can_stop, dialog } = prompt;
+    let Prompt { agent, subagent, action, fields, grants, can_stop, takes_reason, dialog } = prompt;
     let mut card = match action {
         Action::Command(command) => commands::command(&command, agent, surroundings),
         Action::Edit { path, replacements } => edits::edit(path, &replacements, surroundings),
@@ -104,10 +104,15 @@ pub fn for_prompt(
             |it: Grant| Choice { detail: Some(it.detail), ..Choice::new(it.choice, it.label) };
         card.choices.extend(grants.into_iter().map(choice));
     }
+    if !takes_reason {
+        card.without_reason.push(ChoiceId::Deny);
+    }
     if can_stop {
         // A subagent is stopped alone, and the main agent's turn goes on.
         let whom = if subagent.is_some() { "this subagent" } else { agent.speaker };
         card.choices.push(Choice::new(ChoiceId::Stop, format!("Stop {whom}")));
+        // The reason for a stop goes with the next message, and a subagent gets none.
+        card.without_reason.extend(subagent.map(|_| ChoiceId::Stop));
     }
     if dialog != DialogTiming::Never {
         card.choices.push(Choice::new(ChoiceId::Terminal, "Leave to the terminal"));

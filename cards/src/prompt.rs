@@ -27,14 +27,26 @@ pub struct Prompt<'a> {
     pub grants: Vec<Grant>,
     /// Whether an answer can also end the agent's turn.
     pub can_stop: bool,
+    /// Whether the reason for a deny can be passed on.
+    pub takes_reason: bool,
     pub dialog: DialogTiming,
 }
 
 impl<'a> Prompt<'a> {
+    /// MCP has no place for the reason why a form is declined.
     pub fn for_form(agent: AgentName, form: &'a Form, dialog: DialogTiming) -> Self {
         static NO_FIELDS: LazyLock<Value> = LazyLock::new(|| serde_json::json!({}));
         let (action, fields) = (Action::Form(form), Fields::of(&NO_FIELDS));
-        Self { agent, subagent: None, action, fields, grants: Vec::new(), can_stop: false, dialog }
+        Self {
+            agent,
+            subagent: None,
+            action,
+            fields,
+            grants: Vec::new(),
+            can_stop: false,
+            takes_reason: false,
+            dialog,
+        }
     }
 }
 

@@ -37,7 +37,7 @@ pub(crate) fn form(form: &Form, agent: AgentName) -> CardBuilder {
     let mut card = CardBuilder::new(Kind::Question, format!("MCP server {} asks", form.server));
     let label = format!("From the server, not from {}", agent.speaker);
     card.show(Style::Text, Some(&label), &form.message);
-    card.questions = form.questions();
+    (card.questions, card.fields) = (form.questions(), form.rules_for_devices());
     card
 }
 

@@ -45,6 +45,9 @@ pub struct Banner {
     /// The card is a notice that can be replied to from its banner.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub takes_reply: bool,
+    /// A reason for a deny would reach no one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub without_reason: bool,
 }
 
 impl Message for Banner {
@@ -68,6 +71,7 @@ impl Banner {
         let title = shortened(&visible(&summary.title), MAX_TITLE_CHARS, 1);
         let body = shortened(&visible(&summary.body), MAX_BODY_CHARS, MAX_BODY_LINES);
         let takes_reply = card.offers(&ChoiceId::Reply);
+        let without_reason = card.details.without_reason.contains(&ChoiceId::Deny);
         let uncut = title == summary.title && body == summary.body;
         let allowable = card.kind == Kind::Permission
             && card.risk < Risk::Danger
@@ -76,6 +80,7 @@ impl Banner {
         let title_fits = width::columns(&title).is_some_and(|columns| columns <= TITLE_COLUMNS);
         let columns = width::columns(&body).filter(|_| quick && title_fits);
         let optional_size = usize::from(takes_reply) * r#","takes_reply":true"#.len()
+            + usize::from(without_reason) * r#","without_reason":true"#.len()
             + usize::from(columns.is_some()) * r#","columns":500"#.len();
         let room = TEXT_BYTES.saturating_sub(json_size(&title) + json_size(&body) + optional_size);
         let subtitle = fitted_subtitle(&summary.subtitle, room);
@@ -90,6 +95,7 @@ impl Banner {
             digest: CardBytes::new(card).digest(),
             expires_at: card.expires_at,
             takes_reply,
+            without_reason,
         }
     }
 

@@ -187,7 +187,7 @@ impl fmt::Display for ChoiceId {
     }
 }
 
-/// Every question also takes free text.
+/// It also takes free text, unless the card has a [field](crate::form::Field) for it that doesn't.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Question {
     #[serde(skip_serializing_if = "Option::is_none")]

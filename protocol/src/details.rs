@@ -6,6 +6,9 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::card::ChoiceId;
+use crate::form::Field;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Details {
@@ -31,6 +34,12 @@ pub struct Details {
     /// A choice that allows may come with a text, which the agent gets as the user's own words.
     #[serde(skip_serializing_if = "is_default")]
     pub takes_note: bool,
+    /// The refusals whose reason would reach no one, so that a device asks for none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub without_reason: Vec<ChoiceId>,
+    /// One for each question, if those are a form's.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "whole_or_nothing")]
+    pub fields: Vec<Field>,
     /// Every reason for a rating of `danger`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dangers: Vec<Danger>,

@@ -10,6 +10,7 @@ pub mod card;
 pub mod details;
 pub mod envelope;
 mod es256;
+pub mod form;
 pub mod id;
 pub mod keys;
 pub mod link;

@@ -8,6 +8,7 @@ use textwrap::{Options, WordSeparator, WordSplitter};
 use wristpass_client::device::Entry;
 use wristpass_protocol::card::{Block, Card, Question};
 use wristpass_protocol::details::{Details, DiffLine, LineKind, Part, PartKind, Span, SpanStyle};
+use wristpass_protocol::form::FieldKind;
 
 use super::results::ShownResult;
 use crate::terminal::word;
@@ -57,6 +58,8 @@ pub(super) fn card(
         }
         None => rows.extend(card.choices.iter().map(|choice| {
             let detail = choice.detail.as_ref().map(|detail| format!(": {detail}"));
+            let takes_no_reason = details.without_reason.contains(&choice.id);
+            let detail = detail.or(takes_no_reason.then(|| " (takes no reason)".into()));
             format!("  {:12}  {}{}", choice.id.as_str(), choice.label, detail.unwrap_or_default())
         })),
     }
@@ -138,13 +141,22 @@ fn block(Block { label, text, .. }: &Block) -> Vec<Line> {
     lines("", &(label.unwrap_or_default() + text))
 }
 
+/// A field that is typed has none, or the number 1 could be a value or an option.
+pub(super) fn has_numbered_options(details: &Details, question: usize) -> bool {
+    details.fields.get(question).is_none_or(|field| field.kind == FieldKind::Choice)
+}
+
 fn question(index: usize, question: &Question, details: &Details) -> Vec<Line> {
     let several = if question.multiple { " (one or more)" } else { "" };
     let mut drawn = lines("", &format!("{}{several}", question.text));
+    let default = details.fields.get(index).and_then(|field| field.default.as_ref());
     for (at, option) in question.options.iter().enumerate() {
         let description = option.description.as_ref().map(|text| format!(": {text}"));
-        let text = format!("{}{}", option.label, description.unwrap_or_default());
-        drawn.extend(lines(&format!("  {}. ", at + 1), &text));
+        let is_default = default.is_some_and(|pick| pick.options.contains(&at));
+        let remark = if is_default { " (the default)" } else { "" };
+        let text = format!("{}{}{remark}", option.label, description.unwrap_or_default());
+        let number = has_numbered_options(details, index).then(|| format!("  {}. ", at + 1));
+        drawn.extend(lines(number.as_deref().unwrap_or("  • "), &text));
         let previews = details.previews.iter().filter(|_| !details.body.is_empty());
         for preview in previews.filter(|it| (it.question, it.option) == (index, at)) {
             drawn.extend(lines("       ", &preview.text));

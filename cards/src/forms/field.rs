@@ -1,226 +1,141 @@
-//! One field of a form: text, a number, a boolean, or a choice of one or several.
+//! One field of a form: its question, its rules, and the value that an answer stands for.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use wristpass_protocol::answer::Pick;
 use wristpass_protocol::card::{Question, QuestionOption};
+use wristpass_protocol::form::{Field, FieldKind};
 use wristpass_risk::has_word;
+
+use super::pattern;
+use super::schema::{Schema, label_of};
+use crate::escape;
 
 /// A device shows what is typed, and may keep it as a draft.
 const SECRET_WORDS: &str = "password passphrase secret token pin otp credential credentials apikey";
 
-/// The part of JSON Schema that MCP allows for a field.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-struct Schema {
-    #[serde(rename = "type")]
-    kind: String,
-    title: Option<String>,
-    description: Option<String>,
-    default: Option<Value>,
-    #[serde(alias = "minItems", alias = "minLength")]
-    minimum: Option<f64>,
-    #[serde(alias = "maxItems", alias = "maxLength")]
-    maximum: Option<f64>,
-    format: Option<Format>,
-    pattern: Option<String>,
-    #[serde(rename = "enum")]
-    values: Vec<Value>,
-    enum_names: Vec<String>,
-    #[serde(alias = "anyOf")]
-    one_of: Vec<TitledValue>,
-    items: Option<Box<Schema>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TitledValue {
-    #[serde(rename = "const")]
-    value: Value,
-    title: Option<String>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Format {
-    Email,
-    Uri,
-    Date,
-    DateTime,
-}
-
-pub(super) struct Field {
+pub(super) struct FormField {
     pub name: String,
-    schema: Schema,
-    pattern: Option<Regex>,
-    /// Whether its value must be among the options.
-    is_choice: bool,
-    /// Each label with its value, which is `None` for leaving the field empty.
-    options: Vec<(String, Option<Value>)>,
+    /// A device that reads no rules can give every answer with this alone.
+    pub question: Question,
+    /// As the host applies them.
+    pub rules: Field,
+    /// One for each of the question's options. `None` leaves the field out.
+    values: Vec<Option<Value>>,
 }
 
-fn label_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+fn names_secret(text: &str) -> bool {
+    has_word(text, SECRET_WORDS) || (has_word(text, "key") && has_word(text, "api private access"))
 }
 
-impl Schema {
-    fn choices(&self) -> Vec<(String, Value)> {
-        if self.kind == "boolean" {
-            return vec![("Yes".into(), true.into()), ("No".into(), false.into())];
-        }
-        let named =
-            self.values.iter().enumerate().map(|(at, value)| (self.enum_names.get(at), value));
-        let titled = self.one_of.iter().map(|it| (it.title.as_ref(), &it.value));
-        let choice = |(title, value): (Option<&String>, &Value)| {
-            (title.cloned().unwrap_or_else(|| label_of(value)), value.clone())
-        };
-        named.chain(titled).map(choice).collect()
-    }
-}
-
-impl Format {
-    fn example(self) -> &'static str {
-        match self {
-            Self::Email => "an email address",
-            Self::Uri => "a full web address",
-            Self::Date => "a date such as 2030-12-31",
-            Self::DateTime => "a time such as 2030-12-31T17:00:00Z",
-        }
-    }
-
-    fn accepts(self, text: &str) -> bool {
-        let is_time = |text: &str| humantime::parse_rfc3339(text).is_ok();
-        match self {
-            Self::Email => text.split_once('@').is_some_and(|(user, host)| {
-                !user.is_empty() && !host.is_empty() && !text.contains(char::is_whitespace)
-            }),
-            Self::Uri => url::Url::parse(text).is_ok(),
-            Self::Date => is_time(&format!("{text}T00:00:00Z")),
-            // The parser knows only UTC, so an offset such as +02:00 is checked as a time of its own.
-            Self::DateTime => {
-                match text.rsplit_once(['+', '-']).filter(|(time, _)| time.contains('T')) {
-                    Some((time, offset)) => {
-                        is_time(&format!("{time}Z")) && is_time(&format!("2000-01-01T{offset}:00Z"))
-                    }
-                    None => is_time(text),
-                }
-            }
-        }
-    }
-}
-
-impl Field {
+impl FormField {
     pub(super) fn new(name: &str, schema: &Value, is_required: bool) -> Result<Self> {
         let unfit = || format!("a card can't show the form's field `{name}`");
         let schema = Schema::deserialize(schema).with_context(unfit)?;
-        let choices = schema.items.as_deref().unwrap_or(&schema).choices();
-        let is_choice = !choices.is_empty();
-        let is_typed = matches!(&*schema.kind, "string" | "number" | "integer");
-        ensure!(is_choice || is_typed, unfit());
-        let is_secret = |text: &str| {
-            has_word(text, SECRET_WORDS)
-                || (has_word(text, "key") && has_word(text, "api private access"))
-        };
-        let names_secret = is_secret(name) || schema.title.as_deref().is_some_and(is_secret);
-        ensure!(is_choice || !names_secret, "the form asks for a secret");
+        let kind = schema.field_kind().with_context(unfit)?;
+        let title = schema.title.as_deref().unwrap_or(name);
+        let is_secret = kind != FieldKind::Choice && (names_secret(name) || names_secret(title));
+        ensure!(!is_secret, "the form asks for a secret");
+        let pattern = schema.pattern.as_deref().map(pattern::for_host);
+        pattern.as_deref().map(Regex::new).transpose().with_context(unfit)?;
 
-        let mut options: Vec<_> =
-            choices.into_iter().map(|(label, it)| (label, Some(it))).collect();
-        let by_default = schema.default.clone().filter(|value| !is_choice && !value.is_null());
-        options.extend(
-            by_default.map(|value| (format!("The default: {}", label_of(&value)), Some(value))),
-        );
-        options.extend((!is_required).then(|| ("Leave empty".into(), None)));
-        let pattern = schema.pattern.as_deref().map(Regex::new).transpose().with_context(unfit)?;
-        Ok(Self { name: name.into(), schema, pattern, is_choice, options })
-    }
-
-    fn title(&self) -> &str {
-        self.schema.title.as_ref().unwrap_or(&self.name)
-    }
-
-    fn takes_several(&self) -> bool {
-        self.schema.kind == "array"
-    }
-
-    /// What it takes, as in "a whole number, at least 1".
-    fn rule(&self) -> String {
-        let Schema { kind, format, minimum, maximum, pattern, .. } = &self.schema;
-        let (what, unit) = match (&**kind, format) {
-            ("array", _) => ("some of its options", ""),
-            _ if self.is_choice => return "one of its options".into(),
-            ("integer", _) => ("a whole number", ""),
-            ("number", _) => ("a number", ""),
-            (_, format) => (format.map_or("text", Format::example), " characters"),
-        };
-        let limits = [
-            minimum.map(|least| format!(", at least {least}{unit}")),
-            maximum.map(|most| format!(", at most {most}{unit}")),
-            pattern.as_ref().map(|pattern| format!(", that matches {pattern}")),
-        ];
-        format!("{what}{}", limits.into_iter().flatten().collect::<String>())
-    }
-
-    pub(super) fn question(&self) -> Question {
-        let about = self.schema.description.as_ref().map(|text| format!(": {text}"));
-        let has_limits = self.schema.minimum.or(self.schema.maximum).is_some();
-        let rule = (!self.is_choice || has_limits).then(|| format!(" ({})", self.rule()));
-        let option =
-            |(label, _): &(String, _)| QuestionOption { label: label.clone(), description: None };
-        Question {
+        let takes = schema.in_words(kind);
+        let about = schema.description.as_ref().map(|text| format!(": {text}"));
+        let rule = takes.as_ref().map(|takes| format!(" ({takes})"));
+        let question = Question {
             header: None,
-            text: [self.title(), &about.unwrap_or_default(), &rule.unwrap_or_default()].concat(),
-            options: self.options.iter().map(option).collect(),
-            multiple: self.takes_several(),
-        }
-    }
-
-    /// `None` where the field is left empty.
-    pub(super) fn value(&self, pick: &Pick) -> Result<Option<Value>> {
-        let picked = pick.options.iter().map(|&at| self.options.get(at).map(|(_, it)| it.clone()));
-        let values: Option<Vec<_>> =
-            picked.chain(pick.text.iter().map(|it| self.typed(it))).collect();
-        match values {
-            Some(values) if values == [None] => return Ok(None),
-            Some(values) if self.takes_several() && self.is_within_limits(values.len() as f64) => {
-                if let Some(values) = values.into_iter().collect::<Option<Value>>() {
-                    return Ok(Some(values));
-                }
-            }
-            Some(mut values) if !self.takes_several() => return Ok(values.pop().flatten()),
-            _ => {}
-        }
-        bail!("“{}” takes {}", self.title(), self.rule())
-    }
-
-    /// What the person's own words stand for, if the field takes them.
-    fn typed(&self, text: &str) -> Option<Option<Value>> {
-        let trimmed = text.trim();
-        if self.is_choice {
-            let mut options = self.options.iter();
-            return options
-                .find(|(label, _)| label.eq_ignore_ascii_case(trimmed))
-                .map(|it| it.1.clone());
-        }
-        let (value, size) = if self.schema.kind == "string" {
-            // A keyboard adds a blank after a word that it has completed.
-            let text = if self.schema.format.is_some() { trimmed } else { text };
-            let fits = self.schema.format.is_none_or(|format| format.accepts(text))
-                && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text));
-            (fits.then(|| text.into())?, text.chars().count() as f64)
-        } else {
-            let number: serde_json::Number = trimmed.parse().ok()?;
-            let size =
-                number.as_f64().filter(|_| self.schema.kind == "number" || !number.is_f64())?;
-            (Value::Number(number), size)
+            text: [title, &about.unwrap_or_default(), &rule.unwrap_or_default()].concat(),
+            options: Vec::new(),
+            multiple: schema.takes_several(),
         };
-        self.is_within_limits(size).then_some(Some(value))
+        let rules = Field {
+            kind,
+            title: escape::line(title),
+            description: schema.description.as_deref().map(escape::paragraph),
+            takes: takes.as_deref().map(escape::paragraph),
+            minimum: schema.minimum.clone(),
+            maximum: schema.maximum.clone(),
+            pattern,
+            default: None,
+            blank: None,
+        };
+        let mut field = Self { name: name.into(), question, rules, values: Vec::new() };
+        for (label, value) in schema.choices() {
+            field.add_option(label, Some(value));
+        }
+        if let Some(default) = &schema.default {
+            field.start_with(default);
+        }
+        field.rules.blank = field.add_blank(&schema, is_required);
+        Ok(field)
     }
 
-    fn is_within_limits(&self, size: f64) -> bool {
-        self.schema.minimum.is_none_or(|least| size >= least)
-            && self.schema.maximum.is_none_or(|most| size <= most)
+    /// The one question of a form that has no fields. It adds nothing to what the server gets.
+    pub(super) fn for_consent() -> Result<Self> {
+        let field = Self::new("Do you accept?", &json!({ "enum": ["Accept"] }), true)?;
+        Ok(Self { values: vec![None], ..field })
+    }
+
+    /// Returns its position.
+    fn add_option(&mut self, label: impl Into<String>, value: Option<Value>) -> usize {
+        self.question.options.push(QuestionOption { label: label.into(), description: None });
+        self.values.push(value);
+        self.values.len() - 1
+    }
+
+    /// Offers the server's default, unless that breaks the server's own rules.
+    fn start_with(&mut self, default: &Value) {
+        let pick = if self.rules.kind == FieldKind::Choice {
+            let values = default.as_array().map_or(std::slice::from_ref(default), Vec::as_slice);
+            let position = |value| self.values.iter().position(|it| it.as_ref() == Some(value));
+            Pick { options: values.iter().filter_map(position).collect(), text: None }
+        } else {
+            Pick { options: Vec::new(), text: Some(label_of(default)) }
+        };
+        let checked = self.rules.check(&self.question, &pick);
+        let Some(checked) = checked.ok().filter(|_| !default.is_null()) else { return };
+        if let Some(text) = &pick.text {
+            self.add_option(format!("The default: {text}"), self.value(&checked));
+        }
+        // What a device fills in is sent back as it stands, so it must have needed no escape.
+        let is_plain = checked.text.as_ref().is_none_or(|text| escape::paragraph(text) == *text);
+        self.rules.default = is_plain.then_some(checked);
+    }
+
+    /// Adds the option that a blank field stands for, if it may be blank.
+    fn add_blank(&mut self, schema: &Schema, is_required: bool) -> Option<usize> {
+        let may_be_empty = schema.minimum.as_ref().is_none_or(|least| least.as_f64() == Some(0.0));
+        let has_empty_default = schema.default == Some(json!("")) && schema.pattern.is_none();
+        let (label, value) = match self.rules.kind {
+            _ if !is_required => ("Leave empty", None),
+            FieldKind::Choice if may_be_empty && schema.takes_several() => {
+                ("None of these", Some(json!([])))
+            }
+            FieldKind::Text if may_be_empty && has_empty_default => {
+                ("Leave empty", Some(json!("")))
+            }
+            _ => return None,
+        };
+        Some(self.add_option(label, value))
+    }
+
+    pub(super) fn rules_for_devices(&self) -> Field {
+        let pattern = self.rules.pattern.as_deref().and_then(pattern::for_devices);
+        Field { pattern, ..self.rules.clone() }
+    }
+
+    /// What the server gets for a pick that the rules have passed. `None` leaves the field out.
+    pub(super) fn value(&self, pick: &Pick) -> Option<Value> {
+        let value_at = |&option: &usize| self.values.get(option).cloned().flatten();
+        match (&pick.text, self.rules.kind) {
+            (Some(text), FieldKind::Integer | FieldKind::Number) => text.parse().ok(),
+            (Some(text), _) => Some(json!(text)),
+            _ if self.question.multiple && pick.options.first() != self.rules.blank.as_ref() => {
+                pick.options.iter().map(value_at).collect()
+            }
+            _ => pick.options.first().and_then(value_at),
+        }
     }
 }

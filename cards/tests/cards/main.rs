@@ -7,6 +7,7 @@ mod common;
 #[cfg(target_os = "linux")]
 mod cost;
 mod diffs;
+mod forms;
 mod fuzz;
 mod layout;
 mod limits;

@@ -14,7 +14,7 @@ use wristpass_protocol::time::Timestamp;
 
 use crate::common::place::Place;
 
-const AGENT: AgentName = AgentName { product: "Robin Code", speaker: "Robin" };
+pub(crate) const AGENT: AgentName = AgentName { product: "Robin Code", speaker: "Robin" };
 
 pub(crate) fn origin(place: &Place) -> Origin {
     Origin { agent: Some(AGENT), ..Origin::new("laptop", &place.project, &place.cwd) }
@@ -30,6 +30,7 @@ pub(crate) fn prompt(action: Action<'_>) -> Prompt<'_> {
         fields: Fields::of(&NO_FIELDS),
         grants: Vec::new(),
         can_stop: true,
+        takes_reason: true,
         dialog: DialogTiming::Now,
     }
 }

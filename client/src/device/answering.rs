@@ -1,10 +1,11 @@
 //! Sends an answer, and learns from the host's receipt what became of it.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use tokio::time::timeout;
 use wristpass_protocol::answer::{Pick, Refusal, Response, Via};
 use wristpass_protocol::api::{Item, State};
-use wristpass_protocol::card::{ChoiceId, Question};
+use wristpass_protocol::card::{Card, ChoiceId, Question};
+use wristpass_protocol::form::{Field, Misfit, check_all};
 use wristpass_protocol::receipt::{RECEIPT_TIMEOUT, REPLY_RECEIPT_TIMEOUT};
 
 use super::{Entry, SignedAnswer};
@@ -23,8 +24,11 @@ pub enum Verdict {
 impl Entry {
     /// The verdict is by the first receipt that is seen, which the entry keeps. Giving the same
     /// response again changes nothing, and gives the verdict as it stands then.
-    pub async fn answer(&mut self, response: Response) -> Result<Verdict> {
+    pub async fn answer(&mut self, mut response: Response) -> Result<Verdict> {
         let (card, is_reply) = (&*self.card, response.choice == ChoiceId::Reply);
+        if response.choice == ChoiceId::Answer && !card.details.fields.is_empty() {
+            response.picks = filled_in(card, &response.picks)?;
+        }
         if is_reply && response.check(card) == Err(Refusal::BadPicks) {
             bail!("a reply needs a text (--text), and can't answer questions (--pick)");
         }
@@ -125,4 +129,16 @@ impl Entry {
         }
         Ok(picks)
     }
+}
+
+/// A form's picks, checked. A field that was given nothing has its default, or else is blank.
+fn filled_in(card: &Card, given: &[Pick]) -> Result<Vec<Pick>> {
+    let fields = &card.details.fields;
+    let or_default = |(at, field): (usize, &Field)| {
+        let given = given.get(at).filter(|pick| **pick != Pick::default());
+        given.or(field.default.as_ref()).cloned().unwrap_or_default()
+    };
+    let picks: Vec<_> = fields.iter().enumerate().map(or_default).collect();
+    check_all(fields.iter().zip(&card.questions), &picks)
+        .map_err(|Misfit(problems)| anyhow!("nothing was sent:\n  {}", problems.join("\n  ")))
 }

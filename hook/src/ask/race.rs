@@ -225,7 +225,11 @@ impl Race<'_> {
     ) -> Option<HandedAnswer> {
         let context = self.context.filter(|_| *tap.choice() != ChoiceId::Terminal)?;
         let card = &self.card.card;
-        let caveat = dialog.caveat().map(|caveat| format!(". {caveat}")).unwrap_or_default();
+        // A device that reads no details may have asked for a reason all the same.
+        let drops_reason =
+            tap.reason().is_some() && card.details.without_reason.contains(tap.choice());
+        let caveat = dialog.caveat().or(drops_reason.then_some("Your reason was not passed on"));
+        let caveat = caveat.map(|caveat| format!(". {caveat}")).unwrap_or_default();
         let with_note = if dialog.has_given_note() { receipts::WITH_NOTE } else { "" };
         Some(HandedAnswer {
             winner: tap.winner(),

@@ -12,6 +12,7 @@ use crate::host::log::{Decider, Ruling};
 use crate::session::reports::HandedAnswer;
 
 const MAX_GRANT_CHARS: usize = 400;
+const MAX_REFUSAL_CHARS: usize = 1000;
 /// It follows the rest of a receipt's message.
 pub(crate) const NOTE_NOT_DELIVERED: &str = ". The note was not delivered";
 pub(crate) const WITH_NOTE: &str = ", with a note";
@@ -73,6 +74,8 @@ pub(crate) fn plain(outcome: Outcome, message: String) -> Receipt {
 }
 
 pub(crate) fn rejected(why: &anyhow::Error) -> Receipt {
+    // It may name every field of a form.
+    let why = shortened(&why.to_string(), MAX_REFUSAL_CHARS, usize::MAX);
     plain(Outcome::Rejected, format!("The answer was refused: {why}"))
 }
 

@@ -4,6 +4,7 @@ mod answers;
 mod banners;
 mod cast;
 mod envelopes;
+mod forms;
 mod fuzz;
 mod keys;
 mod links;

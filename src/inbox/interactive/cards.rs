@@ -8,11 +8,12 @@ use anyhow::{Context, Result, bail};
 use wristpass_client::device::{Device, Entry, MergedSessions, PAST_ENTRIES, Verdict};
 use wristpass_protocol::answer::{Pick, Response};
 use wristpass_protocol::api::State;
-use wristpass_protocol::card::{ChoiceId, Question};
+use wristpass_protocol::card::{Card, ChoiceId, Question};
 use wristpass_protocol::receipt::RECEIPT_TIMEOUT;
 
 use super::{HELP, first_word};
 use crate::inbox::changes::Changes;
+use crate::inbox::drawing::has_numbered_options;
 use crate::inbox::listing::text;
 use crate::inbox::results::ShownResult;
 use crate::inbox::sentence;
@@ -86,7 +87,7 @@ impl Cards {
             shown.with_context(|| format!("no card {number} is waiting for an answer"))?;
         let mut response = Response::from(ChoiceId::from(choice.to_lowercase()));
         if response.choice == ChoiceId::Answer {
-            response.picks = picks(&entry.card.questions, words);
+            response.picks = picks(&entry.card, words);
         } else if !words.is_empty() {
             response.text = Some(words.into());
         }
@@ -102,16 +103,22 @@ impl Cards {
     }
 }
 
-fn picks(questions: &[Question], typed: &str) -> Vec<Pick> {
-    let pick = |(part, question): (&str, &Question)| {
-        let option = |number: &str| {
+fn picks(card: &Card, typed: &str) -> Vec<Pick> {
+    let pick = |(at, (part, question)): (usize, (&str, &Question))| {
+        let (part, options) = (part.trim(), &question.options);
+        let numbered = |number: &str| {
             let index = number.trim().parse::<usize>().ok()?.checked_sub(1)?;
-            (index < question.options.len()).then_some(index)
+            (index < options.len()).then_some(index)
         };
-        match part.split(',').map(option).collect() {
+        let picked = if has_numbered_options(&card.details, at) {
+            part.split(',').map(numbered).collect()
+        } else {
+            options.iter().position(|option| option.label == part).map(|index| vec![index])
+        };
+        match picked {
             Some(options) => Pick { options, text: None },
-            None => Pick { options: Vec::new(), text: Some(part.trim().into()) },
+            None => Pick { options: Vec::new(), text: (!part.is_empty()).then(|| part.into()) },
         }
     };
-    typed.splitn(questions.len(), ';').zip(questions).map(pick).collect()
+    typed.splitn(card.questions.len(), ';').zip(&card.questions).enumerate().map(pick).collect()
 }

@@ -16,6 +16,7 @@ const HELP: &str = "\
 Type a card's number and a choice: `1 allow`, or `1 deny` and your reason.
 For a card that takes a note: `1 allow` and your note.
 For questions: `1 answer 2`, or `1 answer 1,3; your own words`, with `;` between questions.
+In a form, put nothing between two `;` for a field's default, or to leave it blank.
 For a notice that takes one: `1 reply` and your words.
 For a session: `s1 send` and your words, or `s1 stop`. `sessions` lists them all.
 Ctrl-D quits.

@@ -35,7 +35,7 @@ fn a_form_is_checked_and_answered_from_a_device_and_its_answers_stay_out_of_the_
         assert_eq!(choices(&card), ["answer", "deny", "terminal"]);
         stage.device.answer(&card, &answers.iter().map(String::as_str).collect::<Vec<_>>())
     };
-    let refused = answer("9").stdout;
+    let refused = answer("9").stderr;
     assert!(
         refused.contains("“replicas” takes a whole number, at least 1, at most 5"),
         "{refused}"

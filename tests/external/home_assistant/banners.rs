@@ -34,6 +34,15 @@ fn a_command_word_is_shown_and_not_obeyed() {
 }
 
 #[test]
+fn a_form_is_declined_with_no_reason_since_none_would_arrive() {
+    let home_assistant = HomeAssistant::shared();
+    let scene = Scene::start(&home_assistant);
+    scene.host.configure("present_for = '0s'");
+    let _hook = scene.host.hook(&captured("elicitation"));
+    assert_eq!(scene.phone.next_push().buttons(), ["Deny"]);
+}
+
+#[test]
 fn a_push_that_the_gateway_refuses_is_reported_and_tried_again() {
     let home_assistant = HomeAssistant::shared();
     for (status, cause) in [(429, "midnight UTC"), (500, "gateway did not take a push")] {

@@ -79,6 +79,33 @@ fn a_person_answers_by_number_and_a_number_is_never_used_twice() {
 }
 
 #[test]
+fn a_form_is_checked_before_it_is_sent_and_what_is_left_out_has_its_default() {
+    let stage = Stage::default();
+    stage.host.configure("present_for = '0s'");
+    let mut event = captured("elicitation");
+    event["requested_schema"]["properties"] = json!({
+        "env": { "type": "string", "enum": ["staging", "live"], "default": "live" },
+        "replicas": { "type": "integer", "default": 3 },
+        "contact": { "type": "string", "format": "email" },
+    });
+    let mut hook = stage.host.hook(&event);
+    let mut inbox = Process::spawn(&mut stage.device.0.wristpass(&["inbox"]));
+    inbox.wait_to_say("2. live (the default)");
+    inbox.send("1 answer ; many; ann\n");
+    inbox.wait_to_say(
+        "nothing was sent:\n  “replicas” takes a whole number.\n  “contact” takes an email address.",
+    );
+    // The 1 is a value here, and not the field's first option.
+    inbox.send("1 answer ; 1\n");
+    let content = hook.finish().json()["hookSpecificOutput"]["content"].take();
+    assert_eq!(content, json!({ "env": "live", "replicas": 1 }));
+
+    let _hook = stage.host.hook(&event);
+    let said = stage.device.answer(&stage.device.card(), &["deny", "--text", "Not today"]).ok();
+    assert!(said.ends_with("Your reason was not passed on\n"), "{said}");
+}
+
+#[test]
 fn one_device_serves_hosts_on_several_relays_and_can_leave_one() {
     let (stage, other_relay) = (Stage::default(), Relay::default());
     let server = Host::enrol(&other_relay, "server");

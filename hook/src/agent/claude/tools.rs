@@ -22,7 +22,16 @@ pub(super) fn prompt(call: &Call, dialog: DialogTiming) -> Prompt<'_> {
         None => (unknown_action(call), Fields::of(&call.input)),
     };
     let (subagent, grants) = (call.agent.as_deref(), offered_grants(call));
-    Prompt { agent: NAME, subagent, action, fields, grants, can_stop: true, dialog }
+    Prompt {
+        agent: NAME,
+        subagent,
+        action,
+        fields,
+        grants,
+        can_stop: true,
+        takes_reason: true,
+        dialog,
+    }
 }
 
 fn known_action<'a>(call: &'a Call, fields: &mut Fields<'a>) -> Option<Action<'a>> {

@@ -185,7 +185,18 @@ impl Approval {
             }
         };
         let (fields, dialog) = (Fields::of(&self.other), DialogTiming::Now);
-        Prompt { agent: NAME, subagent, action, fields, grants, can_stop: true, dialog }
+        // A reason goes as a message, and a subagent's thread takes none.
+        let takes_reason = subagent.is_none();
+        Prompt {
+            agent: NAME,
+            subagent,
+            action,
+            fields,
+            grants,
+            can_stop: true,
+            takes_reason,
+            dialog,
+        }
     }
 
     /// A request doesn't say whether its command would leave the sandbox. The model gives a reason

@@ -57,8 +57,16 @@ async fn decide(
     };
     let action = action(&event.tool_name, &mut fields, &changes);
     let (subagent, grants) = (event.subagent(), Vec::new());
-    let prompt =
-        Prompt { agent: NAME, subagent, action, fields, grants, can_stop: false, dialog: timing };
+    let prompt = Prompt {
+        agent: NAME,
+        subagent,
+        action,
+        fields,
+        grants,
+        can_stop: false,
+        takes_reason: true,
+        dialog: timing,
+    };
 
     let hand_back_at = match timing {
         DialogTiming::Never => None,

@@ -22,6 +22,7 @@ use wristpass_protocol::api::{
 use wristpass_protocol::banner::Banner;
 use wristpass_protocol::bridge::Instructions;
 use wristpass_protocol::card::{Card, CardBytes, ChoiceId, Kind};
+use wristpass_protocol::form::Misfit;
 use wristpass_protocol::id::{RequestId, Slot};
 use wristpass_protocol::time::Timestamp;
 
@@ -261,7 +262,8 @@ impl<'a> Request<'a> {
                     Ok(tap) => return Ok(Outcome::Answered(tap)),
                     Err(refusal) => {
                         self.reject(&refusal).await;
-                        rejected += 1;
+                        // A typo comes from a paired device, whose owner may try for as long as they like.
+                        rejected += u32::from(!refusal.is::<Misfit>());
                         if rejected == MAX_REJECTED_ANSWERS {
                             bail!("{rejected} answers were refused, the last because {refusal}");
                         }
