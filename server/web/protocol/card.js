@@ -63,7 +63,7 @@ export async function readCard(channel, sealed) {
 export const riskOf = ({ risk }) => (risk === "routine" || risk === "caution" ? risk : "danger");
 
 /**
- * Whether a choice refuses, which is also whether it takes a reason.
+ * Whether a choice refuses.
  *
  * @param {string} choice
  */
@@ -86,23 +86,13 @@ export function needsSecondStep(card, choice) {
 }
 
 /**
- * Why the host would refuse an answer, if it would.
+ * Why the host would refuse an answer's words, if it would.
  *
- * @param {Pick<Card, "questions">} card
  * @param {Response} response
- * @returns {{ message: string, question?: number } | undefined} `question` counts from 0.
  */
-export function objection(card, { choice, text, picks = [] }) {
-  if (choice === "reply" && !text?.trim()) return { message: "Write a reply first." };
-  const questions = choice === "answer" ? (card.questions ?? []) : [];
-  for (const [question, { multiple }] of questions.entries()) {
-    const count = (picks[question]?.options.length ?? 0) + (picks[question]?.text ? 1 : 0);
-    const which = questions.length > 1 ? `Question ${question + 1}` : "The question";
-    if (count === 0) return { message: `${which} needs an answer.`, question };
-    if (count > 1 && !multiple) return { message: `${which} takes only one answer.`, question };
-  }
-  const message = tooLong("An answer", [text, ...picks.map((pick) => pick.text)].join(""));
-  return message ? { message } : undefined;
+export function objection({ choice, text, picks = [] }) {
+  if (choice === "reply" && !text?.trim()) return "Write a reply first.";
+  return tooLong("An answer", [text, ...picks.map((pick) => pick.text)].join(""));
 }
 
 /**

@@ -1,6 +1,7 @@
 // A card's details: what helps a person decide, beyond the request itself. A field that is not as
 // the protocol has it reads as absent, and the card's own fields then show the whole request.
 
+import { refuses } from "./card.js";
 import { isCount, isText, listOf, objectWith, oneOf, optional } from "./shapes.js";
 
 /** @import { Card } from "./card.js" */
@@ -105,6 +106,17 @@ export const topicOf = (card) => textIn(card, "topic");
  * @param {Card} card
  */
 export const takesNote = ({ details }) => /** @type {any} */ (details)?.takes_note === true;
+
+/**
+ * Whether a choice refuses, and a reason that comes with it is passed on.
+ *
+ * @param {Card} card
+ * @param {string} choice
+ */
+export function takesReason({ details }, choice) {
+  const without = /** @type {any} */ (details)?.without_reason;
+  return refuses(choice) && !(Array.isArray(without) && without.includes(choice));
+}
 
 /**
  * @param {Card} card

@@ -131,9 +131,9 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
   const send = (/** @type {Response} */ response) => outbox.answer(entry, opened, response);
   const dismiss = () => inbox.remove([key]).then(back);
   const keepPicks = tieToDraft({ key, signal }, "picks", (picks) => {
-    if (!questions.node.disabled) questions.show(picks);
+    if (!questions.node.disabled) questions.show(picks ?? questions.defaults);
   });
-  const questions = questionsView(card.questions ?? [], details.previews, keepPicks);
+  const questions = questionsView(card, details.previews, keepPicks);
   const currentSession = () => sessions.list.currentWithKey(entry.host, sessionOf(card).key);
   const reply = takesReply(opened.banner)
     ? replyView(
@@ -209,7 +209,7 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
     withdraw.hidden = phase !== "held";
     putAway.hidden = !isNotice(entry) || phase !== "open";
     questions.node.disabled = !offered;
-    questions.show(offered ? draftOf(key).picks : picks);
+    questions.show(offered ? (draftOf(key).picks ?? questions.defaults) : picks);
     for (const field of [reply?.node, note.node]) if (field) field.hidden = !offered;
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     if (!controls.contains(offered || afterwards)) fill(controls, offered || afterwards);

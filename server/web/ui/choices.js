@@ -2,7 +2,8 @@
 // is never offered without its detail, and one that needs a second step can't be sent without it.
 // No choice leaves a typed note or reason out without asking.
 
-import { allows, needsSecondStep, objection, refuses, riskOf } from "../protocol/card.js";
+import { allows, needsSecondStep, objection, riskOf } from "../protocol/card.js";
+import { takesReason } from "../protocol/details.js";
 import { warning } from "./badges.js";
 import { button, complaint, h, setText, watch } from "./dom.js";
 import { draftField, draftOf, drafts, withWords } from "./drafts.js";
@@ -25,11 +26,11 @@ const REASONED = new Map([
  * @param {(response: Response) => Promise<void>} send
  */
 export function choicesView({ key, card, signal }, { questions, note }, send) {
-  const { node: form, picks, mark } = questions;
+  const { node: form, checked } = questions;
   const yes = card.choices.find(({ id }) => id === "allow" || id === "answer");
   const no = card.choices.find(({ id }) => id === "deny");
   const others = card.choices.filter((choice) => choice !== yes && choice !== no);
-  const refusals = card.choices.filter(({ id }) => refuses(id));
+  const refusals = card.choices.filter(({ id }) => takesReason(card, id));
   const danger = riskOf(card) === "danger";
   const reason = draftField({ key, signal }, "reason", {
     rows: 3,
@@ -42,7 +43,7 @@ export function choicesView({ key, card, signal }, { questions, note }, send) {
     const text = allows(choice.id) ? note.text() : undefined;
     const leftOut = withWords(draftOf(key).reason?.trim(), text ? undefined : note.text());
     if (!leftOut) return answer(choice, text);
-    if (refuses(choice.id)) return withReason();
+    if (takesReason(card, choice.id)) return withReason();
     const goOn = () => {
       for (const dialog of document.querySelectorAll("dialog")) dialog.close();
       return problem.around(() => answer(choice, text));
@@ -60,14 +61,11 @@ export function choicesView({ key, card, signal }, { questions, note }, send) {
    * @param {string} [text]
    */
   async function answer(choice, text) {
-    const response = {
-      choice: choice.id,
-      text,
-      picks: choice.id === "answer" ? picks() : undefined,
-    };
-    const wrong = objection(card, response);
-    if (wrong?.question !== undefined) return mark(wrong.question, wrong.message);
-    if (wrong) throw new Error(wrong.message);
+    const picks = choice.id === "answer" ? checked() : undefined;
+    if (choice.id === "answer" && !picks) return;
+    const response = { choice: choice.id, text, picks };
+    const wrong = objection(response);
+    if (wrong) throw new Error(wrong);
     if (needsSecondStep(card, choice.id)) secondStep(choice, response);
     else await send(response);
   }

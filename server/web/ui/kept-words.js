@@ -6,6 +6,7 @@ import { isConfirmed, isUnderWay } from "../device/standing.js";
 import { store } from "../device/store.js";
 import { allows } from "../protocol/card.js";
 import { sessionOf } from "../protocol/details.js";
+import { checkField, fieldsOf } from "../protocol/form.js";
 import { whenChanged } from "./dom.js";
 import { allDrafts, deleteDraft, draftOf, saveDraft, withWords, wordsIn } from "./drafts.js";
 
@@ -104,7 +105,12 @@ function withoutDelivered(draft, entry) {
   /** @param {string | undefined} text */
   const left = (text) => (text && isAmong(delivered, text) ? undefined : text);
   const [reply, note, reason] = [draft.reply, draft.note, draft.reason].map(left);
-  const picks = draft.picks?.map((pick) => ({ ...pick, text: left(pick.text) }));
+  const fields = entry?.opened ? fieldsOf(entry.opened.card) : [];
+  const picks = draft.picks?.map((pick, at) => {
+    // A form's field is sent in its standard form, such as 0.5 for what was typed as 0,5.
+    const sent = fields[at] && checkField(fields[at], { multiple: false }, pick).sent?.text;
+    return { ...pick, text: left(sent ?? pick.text) && pick.text };
+  });
   return { ...draft, reply, note, reason, picks };
 }
 

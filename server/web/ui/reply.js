@@ -25,10 +25,10 @@ export function replyView(entry, { inbox, signal }, { send, dismiss }) {
 
   async function submit() {
     const response = { choice: "reply", text: field.value.trim() };
-    const wrong = objection({}, response);
+    const wrong = objection(response);
     if (!wrong) return send(response);
     field.focus();
-    throw new Error(wrong.message);
+    throw new Error(wrong);
   }
 
   /** @param {{ key: string, text: string }} earlier */

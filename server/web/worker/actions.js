@@ -70,7 +70,7 @@ async function tapFrom(shown, prompt, action, text) {
   const { title, body } = wording(banner, await computerOf(prompt));
   if (!choice || shown.title !== title || shown.body !== body) return undefined;
   const response = choice === "reply" ? { choice, text } : { choice };
-  if (objection({}, response)) return undefined;
+  if (objection(response)) return undefined;
   await loadClock();
   const label = LABELS[choice];
   return recordTap(prompt, { banner, via: "banner", label, askedAt: relayNow() }, response);

@@ -105,34 +105,3 @@ test("a card that another device answered shows no pick that was never sent", as
   await tablet.page.reload();
   await becomes(form(tablet), ["Postgres"]);
 });
-
-test("a server's form takes free text, and comes back filled in after it is rejected", async (t) => {
-  const { host, phone } = await pairedScene(t);
-  host.userLeaves();
-  const properties = {
-    note: { type: "string", title: "Release note" },
-    replicas: { type: "integer", title: "Replicas", minimum: 1, maximum: 5 },
-  };
-  const hook = await host.hook({
-    hook_event_name: "Elicitation",
-    mcp_server_name: "deployer",
-    message: "How shall I deploy?",
-    mode: "form",
-    requested_schema: { type: "object", properties, required: ["note", "replicas"] },
-  });
-  await phone.open("MCP server deployer asks");
-  const field = (name) => phone.page.getByRole("textbox", { name });
-  await field("Release note").fill("Faster carts");
-  await field("Replicas").fill("9");
-  await phone.tap("Answer");
-  await phone.outcomeIs("Answer rejected");
-  await phone.sees(/at most 5/);
-
-  await phone.tap("Next request");
-  await phone.sees(/Asked again\. .*at most 5/);
-  await becomes(form(phone), ["Faster carts", "9"]);
-  await phone.inspect("card-form");
-  await field("Replicas").fill("3");
-  await phone.tap("Answer");
-  assert.deepEqual((await hook.output()).content, { note: "Faster carts", replicas: 3 });
-});

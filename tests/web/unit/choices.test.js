@@ -34,23 +34,12 @@ test("otherwise only an unknown choice does", () => {
   for (const risk of ["routine", "caution"]) assert.deepEqual(guarded(risk), ["new"]);
 });
 
-test("each question needs one pick, and takes several only if it says so", () => {
-  const card = { questions: [{ multiple: false }, { multiple: true }] };
-  const about = (...picks) => objection(card, { choice: "answer", picks });
-  assert.equal(about({ options: [1] }, { options: [0, 1], text: "and" }), undefined);
-  assert.equal(about({ options: [], text: "mine" }, { options: [0] }), undefined);
-  assert.equal(about({ options: [0] }, { options: [] }).question, 1);
-  assert.equal(about({ options: [0] }).message, "Question 2 needs an answer.");
-  assert.equal(about({ options: [0], text: "both" }).message, "Question 1 takes only one answer.");
-  assert.equal(objection(card, { choice: "deny" }), undefined);
-});
-
 test("the limit on text counts characters, as the host does", () => {
-  assert.equal(objection({}, { choice: "deny", text: "🙂".repeat(4000) }), undefined);
-  assert.match(objection({}, { choice: "deny", text: "x".repeat(4003) }).message, /Cut 3\./);
+  assert.equal(objection({ choice: "deny", text: "🙂".repeat(4000) }), undefined);
+  assert.match(objection({ choice: "deny", text: "x".repeat(4003) }), /Cut 3\./);
 });
 
 test("a reply can't be blank", () => {
-  assert.equal(objection({}, { choice: "reply", text: "Yes" }), undefined);
-  for (const text of [undefined, "", " \n"]) assert.ok(objection({}, { choice: "reply", text }));
+  assert.equal(objection({ choice: "reply", text: "Yes" }), undefined);
+  for (const text of [undefined, "", " \n"]) assert.ok(objection({ choice: "reply", text }));
 });

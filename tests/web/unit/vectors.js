@@ -7,6 +7,7 @@ import { HostKeys } from "../rig/host-keys.js";
 const read = (name) =>
   JSON.parse(readFileSync(new URL(`../../fixtures/vectors/${name}`, import.meta.url), "utf8"));
 export const [vectors, sessionVectors] = ["protocol.json", "sessions.json"].map(read);
+export const formCases = read("forms.json");
 
 /**
  * @param {{ secret: Record<string, string>, public: Record<string, string> }} party
