@@ -144,6 +144,7 @@ test("an answer that is unsent when the app closes goes out by Background Sync",
   proxy.cut();
   await phone.tap("Allow");
   await phone.outcomeIs("Not sent yet: Allow");
+  await phone.startSyncs();
   await phone.page.goto("about:blank");
   await phone.tray.find("Not sent yet: Allow");
   proxy.mend();

@@ -265,6 +265,19 @@ export class Phone {
     return this.context.serviceWorkers().find((worker) => worker.url().startsWith("http"));
   }
 
+  /**
+   * Starts the Background Syncs that the app has been granted. Chromium holds them back until it has
+   * a network, and here it has only loopback.
+   */
+  async startSyncs() {
+    await this.worker?.evaluate(async () => {
+      for (const tag of await self.registration.sync.getTags()) {
+        const waitUntil = (work) => work.catch(console.warn);
+        dispatchEvent(Object.assign(new Event("sync"), { tag, waitUntil }));
+      }
+    });
+  }
+
   /** Puts a finger down at a point, and gives the function that takes it away without a tap. */
   async touch(point) {
     const send = (type, ...touchPoints) =>
