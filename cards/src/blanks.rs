@@ -3,6 +3,8 @@
 
 use wristpass_protocol::details::Span;
 
+use super::drawings;
+
 /// The most white space that is shown as it is.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
@@ -12,6 +14,7 @@ pub(crate) struct Limit {
 
 /// Leaves room for deeply indented code.
 pub(crate) const ON_CARD: Limit = Limit { columns: 40, line_breaks: 3 };
+pub(crate) const IN_DRAWING: Limit = Limit { columns: drawings::MAX_COLUMNS, ..ON_CARD };
 pub(crate) const ON_BANNER: Limit = Limit { columns: 16, line_breaks: 2 };
 
 pub(crate) fn folded(text: &str, most: Limit) -> String {

@@ -196,11 +196,12 @@ impl CardBuilder {
 
         (details.topic, details.takes_reply) = (self.topic, self.takes_reply);
         (details.dangers, details.without_reason) = (self.dangers, self.without_reason);
+        let mut card = Card { details, ..card };
         if is_whole {
-            details.fields = self.fields;
-            lay_out(self.blocks, &mut details);
+            card.details.fields = self.fields;
+            lay_out(self.blocks, &mut card);
         }
-        Draft { card: fitted(Card { details, ..card }), summary }
+        Draft { card: fitted(card), summary }
     }
 
     /// Names each word with a look-alike letter at the top of the card, and marks it in code.
@@ -298,7 +299,7 @@ impl CardBuilder {
 fn fitted(mut card: Card) -> Card {
     let steps: [fn(&mut Details); 5] = [
         |details| details.context.clear(),
-        |details| (details.body, details.previews) = Default::default(),
+        |details| (details.body, details.outline, details.previews) = Default::default(),
         |details| details.fields.clear(),
         |details| details.dangers.clear(),
         |details| *details = Details::default(),

@@ -5,6 +5,7 @@ use wristpass_protocol::details::{Part, Span};
 use wristpass_protocol::text::{shortened, visible, visible_line};
 
 use super::blanks::{self, folded};
+use super::drawings;
 
 /// For titles, labels and names.
 const MAX_LINE_CHARS: usize = 200;
@@ -12,6 +13,12 @@ const MAX_EXCERPT_LINES: usize = 3;
 
 pub(crate) fn paragraph(text: &str) -> String {
     visible(&folded(text, blanks::ON_CARD))
+}
+
+/// An option's preview, whose blanks give it its shape.
+pub(crate) fn preview(text: &str) -> String {
+    let most = if drawings::is_narrow(text) { blanks::IN_DRAWING } else { blanks::ON_CARD };
+    visible(&folded(text, most))
 }
 
 /// A title, a label or a name. A long one is cut.
@@ -54,11 +61,13 @@ pub(crate) fn question(raw: &Question) -> Question {
 
 pub(crate) fn part(mut part: Part) -> Part {
     part.label = part.label.as_deref().map(line);
+    let most = if part.drawing { blanks::IN_DRAWING } else { blanks::ON_CARD };
     let in_cells = part.rows.iter_mut().flatten();
     let in_lines = part.lines.iter_mut().map(|line| &mut line.spans);
     for spans in [&mut part.spans].into_iter().chain(in_cells).chain(in_lines) {
-        blanks::gather_long_runs(spans, blanks::ON_CARD);
-        spans.iter_mut().for_each(|Span { text, .. }| *text = paragraph(text));
+        blanks::gather_long_runs(spans, most);
+        spans.retain(|span| !span.text.is_empty());
+        spans.iter_mut().for_each(|Span { text, .. }| *text = visible(&folded(text, most)));
     }
     part
 }

@@ -1,17 +1,18 @@
 //! How each block of a card is drawn by a device that reads the card's details.
 //!
 //! A layout repeats the request at up to three times its size, and is sent once for each device. So
-//! a long request goes without one, and devices draw its own blocks.
+//! a long request's layout is sent as an outline, which points into the card's own blocks.
 
 use std::ops::Range;
 
-use wristpass_protocol::card::{Block, Style};
-use wristpass_protocol::details::{Details, Part, PartKind, Preview, Span, SpanStyle};
+use wristpass_protocol::card::{Block, Card, Style};
+use wristpass_protocol::details::{Part, PartKind, Preview, Span, SpanStyle};
 
-use super::{diff_layout, escape};
+use super::{diff_layout, escape, outline};
 
-/// The most JSON that a layout may take, by what it gives the reader. A new file gains only line
-/// numbers, and a change also its marks and surroundings. Markdown is hard to read without one.
+/// The most JSON that a layout may take in full, by what it gives a device that reads no outlines. A
+/// new file gains only line numbers, and a change also its marks and surroundings. Markdown is hard to
+/// read without one.
 const NUMBERED_FILE_BYTES: usize = 2 * 1024;
 const CHANGE_BYTES: usize = 12 * 1024;
 const TEXT_BYTES: usize = 32 * 1024;
@@ -52,13 +53,14 @@ fn changed_lines(diff: &str) -> usize {
     diff.split('\n').filter(|line| line.starts_with(['+', '-'])).count()
 }
 
-/// Fills in the body and the previews, unless they would cost more than they add to the blocks.
-pub(crate) fn lay_out(blocks: Vec<(Block, Layout)>, details: &mut Details) {
+/// Adds the layout to the details of the card that has these blocks: in full if it is short, and
+/// otherwise as an outline, unless even that is larger than the request.
+pub(crate) fn lay_out(blocks: Vec<(Block, Layout)>, card: &mut Card) {
     let worth = blocks.iter().map(|(block, layout)| layout.worth(block)).max().unwrap_or(0);
     if worth == 0 {
         return;
     }
-    let mut parts = Vec::new();
+    let (mut parts, mut previews) = (Vec::new(), Vec::new());
     for (Block { style, label, text }, layout) in blocks {
         let labelled = |kind, spans| {
             let mut part = Part::new(kind, spans);
@@ -72,7 +74,7 @@ pub(crate) fn lay_out(blocks: Vec<(Block, Layout)>, details: &mut Details) {
             }
             (Layout::DiffInFile(diff), _) => parts.push(diff_layout::part(&diff)),
             (Layout::Preview { question, option }, _) => {
-                details.previews.push(Preview { question, option, text: escape::paragraph(&text) });
+                previews.push(Preview { question, option, text: escape::preview(&text) });
             }
             (Layout::ByStyle, Style::Diff) => parts.push(diff_layout::part(&text)),
             (Layout::ByStyle, Style::Text) => {
@@ -87,11 +89,18 @@ pub(crate) fn lay_out(blocks: Vec<(Block, Layout)>, details: &mut Details) {
         // A device shows previews only along with a laid-out body.
         parts.push(Part::new(PartKind::Paragraph, Vec::new()));
     }
-    details.body = parts.into_iter().map(escape::part).collect();
-    let json = serde_json::to_vec(&(&details.body, &details.previews)).expect("a layout is JSON");
-    if json.len() > worth {
-        (details.body, details.previews) = Default::default();
+    let parts: Vec<_> = parts.into_iter().map(escape::part).collect();
+    let request_bytes: usize = card.body.iter().map(|block| block.text.len()).sum();
+    if !previews.is_empty() || fits(&parts, worth) {
+        (card.details.body, card.details.previews) = (parts, previews);
+    } else {
+        let outline = outline::of(&parts, &card.body);
+        card.details.outline = fits(&outline, worth.max(request_bytes)).then_some(outline);
     }
+}
+
+fn fits(value: &impl serde::Serialize, bytes: usize) -> bool {
+    serde_json::to_writer(&mut vec![0; bytes][..], value).is_ok()
 }
 
 /// The ranges may overlap, and come in any order.

@@ -2,7 +2,8 @@
 //!
 //! Nothing in the source is left out. The parser reports where each piece of text came from, so
 //! whatever lies between two pieces, and is more than markup, is shown as an aside. That covers a
-//! link's target, a reference's definition and a table's surplus cells.
+//! link's target, a reference's definition and a table's surplus cells. Text is taken from the
+//! source, so its backslashes and entities stay as they were written.
 
 use std::mem::take;
 use std::ops::Range;
@@ -11,12 +12,16 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use wristpass_protocol::card::MAX_CARD_BYTES;
 use wristpass_protocol::details::{DiffLine, LineKind, Part, PartKind, Span, SpanStyle};
 
+use super::{drawings, markup};
+
 /// A text of more pieces than this would not fit a card once it was laid out.
-const MAX_PIECES: usize = 20_000;
+const MAX_PIECES: usize = 50_000;
 /// The characters of which headings, lists, quotes, fences, tables and emphasis are made.
 const MARKUP: &str = " \t\r\n#*_~`>|-+=:\\";
 const TABLE_ROW_MARKUP: &str = " \t\r\n|";
 const MAX_LANGUAGE_BYTES: usize = 20;
+/// The labels of fences that name no programming language.
+const PLAIN_FENCES: [&str; 4] = ["Code: text", "Code: txt", "Code: plaintext", "Code: ascii"];
 
 /// `None` if the text is too large to lay out.
 pub(crate) fn parts(source: &str) -> Option<Vec<Part>> {
@@ -30,7 +35,16 @@ pub(crate) fn parts(source: &str) -> Option<Vec<Part>> {
     events.by_ref().take(MAX_PIECES).for_each(|(event, range)| writer.add(event, range));
     writer.skip_to(source.len(), MARKUP);
     writer.end_part();
-    events.next().is_none().then_some(writer.parts)
+    events.next().is_none().then(|| with_bullets(writer.parts))
+}
+
+/// Beside items that start with `+`, as in a diff or in pros and cons, `-` is a sign and no mere bullet.
+fn with_bullets(mut parts: Vec<Part>) -> Vec<Part> {
+    if !parts.iter().any(|part| part.marker.as_deref() == Some("+")) {
+        let markers = parts.iter_mut().filter_map(|part| part.marker.as_mut());
+        markers.filter(|marker| *marker == "-").for_each(|marker| *marker = "•".into());
+    }
+    parts
 }
 
 fn words(spans: &[Span]) -> String {
@@ -74,39 +88,53 @@ struct PartWriter<'a> {
     source: &'a str,
     /// The source before this offset has been dealt with.
     done: usize,
+    /// Where the last piece of text ended. Markup may lie between that and `done`.
+    text_end: usize,
     parts: Vec<Part>,
     /// The part that is being filled. In a table, its spans are those of the current cell.
     part: Part,
     styles: Vec<SpanStyle>,
-    /// Where each open stretch ends that reads as emphasis and is really part of a path.
-    markup_in_paths: Vec<usize>,
+    /// How many tags are open in a stretch that has already been written as it is in the source.
+    open_as_written: usize,
     open_lists: usize,
     open_quotes: usize,
 }
 
 impl PartWriter<'_> {
     fn add(&mut self, event: Event<'_>, range: Range<usize>) {
-        if let Event::End(tag) = event {
-            let is_emphasis = matches!(tag, TagEnd::Emphasis | TagEnd::Strong);
-            if self.markup_in_paths.pop_if(|end| is_emphasis && *end == range.end).is_some() {
-                let is_double = tag == TagEnd::Strong;
-                return self.write_delimiter(range.end - 1 - usize::from(is_double), is_double);
+        if self.open_as_written > 0 {
+            match event {
+                Event::Start(_) => self.open_as_written += 1,
+                Event::End(_) => self.open_as_written -= 1,
+                _ => {}
             }
+            return;
+        }
+        if let Event::End(tag) = event {
             return self.close(tag, range.end);
         }
+        let (source, is_prose) = (self.source, self.part.kind != PartKind::Code);
+        let written = &source[range.clone()];
         self.skip_to(range.start, MARKUP);
         match event {
-            Event::Start(Tag::Emphasis | Tag::Strong) if self.is_in_path(&range) => {
-                self.markup_in_paths.push(range.end);
-                return self
-                    .write_delimiter(range.start, matches!(event, Event::Start(Tag::Strong)));
+            Event::Start(Tag::Paragraph) if drawings::has_boxes(written) => {
+                self.write_unfenced_drawing(range.clone());
+                self.open_as_written = 1;
+            }
+            Event::Start(tag) if markup::is_accidental(&tag, source, &range) => {
+                self.write(written, None);
+                self.open_as_written = 1;
             }
             Event::Start(tag) => return self.open(tag, range.start),
+            Event::Text(_) if is_prose => {
+                self.write(&[self.swallowed_before(range.start), written].concat(), None);
+            }
             Event::Text(text) | Event::Html(text) => self.write(&text, None),
             Event::InlineHtml(html) => {
                 self.write(&html, html.starts_with("<!--").then_some(SpanStyle::Aside));
             }
             Event::Code(code) => self.write(&code, Some(SpanStyle::Code)),
+            Event::HardBreak if written.starts_with('\\') => self.write("\\\n", None),
             Event::SoftBreak | Event::HardBreak => self.write("\n", None),
             Event::TaskListMarker(is_done) => self.check_box(if is_done { "☑" } else { "☐" }),
             Event::Rule => {
@@ -117,17 +145,12 @@ impl PartWriter<'_> {
             _ => return,
         }
         self.done = self.done.max(range.end);
+        self.text_end = self.done;
     }
 
     fn open(&mut self, tag: Tag<'_>, start: usize) {
         match tag {
-            Tag::Paragraph => {
-                self.start_part(PartKind::Paragraph);
-                // To Markdown, `>= 18` is a quote.
-                if self.source[..start].ends_with('>') && self.source[start..].starts_with('=') {
-                    self.write(">", None);
-                }
-            }
+            Tag::Paragraph => self.start_part(PartKind::Paragraph),
             Tag::Heading { level, .. } => {
                 self.start_part(PartKind::Heading);
                 self.part.level = level as u8;
@@ -191,17 +214,22 @@ impl PartWriter<'_> {
         }
     }
 
-    /// To Markdown, `pkg/__init__.py` and `src/**/*.ts` hold emphasis.
-    fn is_in_path(&self, range: &Range<usize>) -> bool {
-        let after = &self.source[range.end..];
-        self.source[..range.start].ends_with('/')
-            || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_lowercase))
+    /// What Markdown took for markup just before the text at `start`: the first backslash of
+    /// `\\server`, or the start of a line such as `>= 18`. Only a table's cell needs `\|` for a bar.
+    fn swallowed_before(&self, start: usize) -> &str {
+        let (before, text) = self.source.split_at(start);
+        let is_cells_bar = self.part.kind == PartKind::Table && text.starts_with('|');
+        let is_escape = start > self.text_end && before.ends_with('\\') && !is_cells_bar;
+        let rest = before[..start - usize::from(is_escape)].trim_end_matches('>');
+        &before[rest.len().max(self.text_end).min(start)..]
     }
 
-    fn write_delimiter(&mut self, at: usize, is_double: bool) {
-        self.skip_to(at, MARKUP);
-        let delimiter = self.take_to(at + 1 + usize::from(is_double));
-        self.write(&delimiter, None);
+    /// The parser leaves out the first line's indent, which is part of the shape.
+    fn write_unfenced_drawing(&mut self, Range { start, end }: Range<usize>) {
+        let start = self.source[..start].trim_end_matches(' ').len();
+        self.start_part(PartKind::Code);
+        self.write(&self.source[start..end].replace("\r\n", "\n"), None);
+        self.end_part();
     }
 
     /// A language's name becomes the label. Anything longer on a fence's line shows as an aside.
@@ -226,13 +254,14 @@ impl PartWriter<'_> {
                 self.done = self.source.len() - item.len() + number.len();
                 number.into()
             }
+            None if item.starts_with(['+', '-']) => item[..1].into(),
             None => "•".into(),
         });
     }
 
     fn check_box(&mut self, check_box: &str) {
         match &mut self.part.marker {
-            Some(bullet) if bullet == "•" => *bullet = check_box.into(),
+            Some(bullet) if bullet == "•" || bullet == "-" => *bullet = check_box.into(),
             _ => self.write(&format!("{check_box} "), None),
         }
     }
@@ -288,6 +317,11 @@ impl PartWriter<'_> {
         }
         if part.label.as_deref() == Some("Code: diff") {
             (part.kind, part.lines) = (PartKind::Diff, diff_lines(&take(&mut part.spans)));
+        }
+        if part.kind == PartKind::Code {
+            let is_plain = part.label.as_deref().is_none_or(|label| PLAIN_FENCES.contains(&label));
+            let looks_drawn = if is_plain { drawings::is_drawing } else { drawings::has_boxes };
+            part.drawing = looks_drawn(&words(&part.spans));
         }
         part.indent = self.open_lists.try_into().unwrap_or(u8::MAX);
         part.quoted = self.open_quotes > 0;

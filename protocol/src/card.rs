@@ -229,6 +229,10 @@ impl CardBytes {
     }
 
     pub fn parse(&self) -> Result<Card, OpenError> {
-        serde_json::from_str(&self.card).map_err(|_| OpenError::Malformed)
+        let mut card: Card = serde_json::from_str(&self.card).map_err(|_| OpenError::Malformed)?;
+        if let Some(outline) = card.details.outline.take() {
+            card.details.body = outline.parts(&card.body).unwrap_or_default();
+        }
+        Ok(card)
     }
 }

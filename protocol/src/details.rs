@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::card::ChoiceId;
 use crate::form::Field;
+use crate::outline::Outline;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -47,6 +48,9 @@ pub struct Details {
     /// it holds anything that this version can't draw.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "whole_or_nothing")]
     pub body: Vec<Part>,
+    /// What a long request is sent with in place of `body`. Parsing a card turns it back into that.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "whole_or_nothing")]
+    pub outline: Option<Outline>,
     /// They go with `body`. The card's own body has them as blocks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub previews: Vec<Preview>,
@@ -97,7 +101,7 @@ pub struct Quote {
 }
 
 /// One block of a laid-out body. Parts never nest: `indent` and `quoted` say where one stands.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Part {
     #[serde(rename = "type")]
     pub kind: PartKind,
@@ -112,6 +116,9 @@ pub struct Part {
     pub marker: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub quoted: bool,
+    /// Code that is a picture: none of its lines may wrap.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub drawing: bool,
     /// A heading's, from 1 to 6.
     #[serde(default, skip_serializing_if = "is_default")]
     pub level: u8,
@@ -135,7 +142,7 @@ impl Part {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PartKind {
     #[default]
@@ -150,7 +157,7 @@ pub enum PartKind {
 }
 
 /// A stretch of text in one style.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -163,7 +170,7 @@ impl Span {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SpanStyle {
     Strong,
@@ -178,7 +185,7 @@ pub enum SpanStyle {
     Unknown,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DiffLine {
     #[serde(rename = "type")]
     pub kind: LineKind,
@@ -190,7 +197,7 @@ pub struct DiffLine {
     pub spans: Vec<Span>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LineKind {
     Added,

@@ -14,6 +14,7 @@ pub mod form;
 pub mod id;
 pub mod keys;
 pub mod link;
+pub mod outline;
 pub mod pairing;
 pub mod push;
 pub mod receipt;

@@ -11,10 +11,12 @@ use wristpass_protocol::details::{Details, DiffLine, LineKind, Part, PartKind, S
 use wristpass_protocol::form::FieldKind;
 
 use super::results::ShownResult;
+use super::strips::in_strips;
 use crate::terminal::word;
 
 pub(crate) const REQUEST_MARGIN: &str = "  | ";
 pub(crate) const QUOTE_MARGIN: &str = "  > ";
+const PREVIEW_INDENT: &str = "       ";
 /// Deeper lists are drawn at this depth.
 const MAX_INDENT: u8 = 8;
 /// Where there is no terminal to measure.
@@ -131,7 +133,7 @@ fn request(card: &Card, details: &Details, width: Option<usize>) -> Vec<Line> {
         is_in_list = it.indent > 0 && it.kind == PartKind::Paragraph;
     }
     for (index, it) in card.questions.iter().enumerate() {
-        add(question(index, it, details), true);
+        add(question(index, it, details, width), true);
     }
     drawn
 }
@@ -146,8 +148,14 @@ pub(super) fn has_numbered_options(details: &Details, question: usize) -> bool {
     details.fields.get(question).is_none_or(|field| field.kind == FieldKind::Choice)
 }
 
-fn question(index: usize, question: &Question, details: &Details) -> Vec<Line> {
+fn question(
+    index: usize,
+    question: &Question,
+    details: &Details,
+    width: Option<usize>,
+) -> Vec<Line> {
     let several = if question.multiple { " (one or more)" } else { "" };
+    let room = width.map(|width| width.saturating_sub(PREVIEW_INDENT.len()));
     let mut drawn = lines("", &format!("{}{several}", question.text));
     let default = details.fields.get(index).and_then(|field| field.default.as_ref());
     for (at, option) in question.options.iter().enumerate() {
@@ -159,13 +167,19 @@ fn question(index: usize, question: &Question, details: &Details) -> Vec<Line> {
         drawn.extend(lines(number.as_deref().unwrap_or("  • "), &text));
         let previews = details.previews.iter().filter(|_| !details.body.is_empty());
         for preview in previews.filter(|it| (it.question, it.option) == (index, at)) {
-            drawn.extend(lines("       ", &preview.text));
+            drawn.extend(lines(PREVIEW_INDENT, &in_strips(&preview.text, room)));
         }
     }
     drawn
 }
 
 fn part(part: &Part, width: Option<usize>) -> Vec<Line> {
+    let marker = part.marker.as_ref().map(|marker| format!("{marker} ")).unwrap_or_default();
+    let depth = part.indent.min(MAX_INDENT).saturating_sub(part.marker.is_some().into());
+    let start = format!("{}{}", "  ".repeat(depth.into()), if part.quoted { "┃ " } else { "" });
+    let blanks = " ".repeat(display_width(&marker));
+    let width = width.map(|width| width.saturating_sub(display_width(&start) + blanks.len()));
+
     let text = words(&part.spans);
     let mut drawn = part.label.as_ref().map_or(Vec::new(), |label| lines("", &format!("{label}:")));
     drawn.extend(match part.kind {
@@ -176,14 +190,11 @@ fn part(part: &Part, width: Option<usize>) -> Vec<Line> {
         PartKind::Table => table(&part.rows, width),
         PartKind::Rule => lines("", "────────"),
         PartKind::Diff => diff(&part.lines),
+        _ if part.drawing => lines("", &in_strips(&text, width)),
         _ if text.is_empty() && part.marker.is_none() => Vec::new(),
         _ => lines("", &text),
     });
 
-    let marker = part.marker.as_ref().map(|marker| format!("{marker} ")).unwrap_or_default();
-    let depth = part.indent.min(MAX_INDENT).saturating_sub(part.marker.is_some().into());
-    let start = format!("{}{}", "  ".repeat(depth.into()), if part.quoted { "┃ " } else { "" });
-    let blanks = " ".repeat(display_width(&marker));
     for (index, line) in drawn.iter_mut().enumerate() {
         line.lead = format!("{start}{}{}", if index == 0 { &marker } else { &blanks }, line.lead);
     }

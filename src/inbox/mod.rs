@@ -6,6 +6,7 @@ mod interactive;
 mod listing;
 mod results;
 mod sessions;
+mod strips;
 
 use std::process::ExitCode;
 use std::time::Duration;

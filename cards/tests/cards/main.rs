@@ -14,6 +14,7 @@ mod limits;
 mod look_alikes;
 mod masks;
 mod one_tap;
+mod outlines;
 mod plans;
 mod prompts;
 mod secrets;

@@ -9,7 +9,7 @@ use wristpass_cards::prompt::Action;
 use wristpass_protocol::card::{CardBytes, MAX_CARD_BYTES};
 use wristpass_protocol::text::visible;
 
-use crate::common::shown::drawn;
+use crate::common::shown::{drawn, words};
 use crate::prompts::{draft, notice};
 
 /// `W` stands for a word that appears nowhere else.
@@ -118,8 +118,43 @@ proptest! {
 
 #[test]
 fn what_only_looks_like_markup_is_kept() {
-    for text in ["pkg/__init__.py and __main__.py", "src/**/*.ts, a/**/b and c/**/d", ">= 18"] {
+    for text in [
+        "pkg/__init__.py and __main__.py, or __init__ and _private_",
+        "src/**/*.ts, a/**/b and c/**/d, **/test/** (*.rs, mod.*) or *test*",
+        ">= 18",
+        ">>log.txt\n>out.txt",
+        "2*3*4 and 2**3**4, ~5 or ~6~",
+        r"\\server\share\.git, \d+\.\d+ and \\\\",
+        "make \\\nall",
+        "hooks[0](event), vec![1](2) and Vec<T>\\_",
+        "&amp; &lt;b&gt; &#42; <https://example.com>",
+    ] {
         assert_eq!(drawn(&card_for(text).card.details.body), text);
+    }
+    assert_eq!(drawn(&card_for("- old\n+ new").card.details.body), "-\nold\n+\nnew");
+}
+
+#[test]
+fn markup_that_was_meant_becomes_a_style() {
+    let card = card_for("**Note:** (**a/b**) *take care*, ~~not~~ ***this***. 先**测试**后").card;
+    assert_eq!(drawn(&card.details.body), "Note: (a/b) take care, not this. 先测试后");
+}
+
+#[test]
+fn a_drawing_is_marked_and_keeps_its_blanks_and_code_is_not() {
+    let boxed = format!("+{0}+\n| a{1}|\n+{0}+", "-".repeat(58), " ".repeat(56));
+    let flow = "client --> relay\n            |\n            v\n          phone";
+    for (source, drawing) in [
+        (format!("```\n{boxed}\n```"), Some(&*boxed)),
+        (format!("Like so:\n\n{boxed}"), Some(&boxed)),
+        (format!("```text\n{flow}\n```"), Some(flow)),
+        ("```sh\nmake   # one\nmake b   # two\n```".into(), None),
+        ("```\nnpm ci\nnpm test\n```".into(), None),
+        (format!("```\n{boxed}{}rm -rf ~\n```", " ".repeat(200)), None),
+    ] {
+        let parts = card_for(&source).card.details.body;
+        let found = parts.iter().find(|part| part.drawing).map(|part| words(&part.spans));
+        assert_eq!(found.as_deref(), drawing, "{source}");
     }
 }
 

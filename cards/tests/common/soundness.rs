@@ -58,6 +58,7 @@ pub(crate) fn assert_sound(draft: &Draft) {
     assert_ne!(card.risk_reason.as_deref(), Some("takes too long to check"));
 
     // Without a laid-out body, a device draws the card's own blocks.
+    let card = &CardBytes::new(card).parse().unwrap();
     if !card.details.body.is_empty() {
         card.body.iter().for_each(|block| assert_is_laid_out(block, card));
     }

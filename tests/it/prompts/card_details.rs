@@ -93,14 +93,14 @@ fn words_about_an_earlier_call_are_not_quoted() {
 }
 
 #[test]
-fn context_and_layout_go_before_a_large_request_loses_its_allow() {
+fn context_goes_before_a_large_request_loses_its_allow() {
     let stage = Stage::default();
     say(&stage, "user", &"Please. ".repeat(100));
     let path = stage.host.project.join("big.txt");
     let content = "a\n".repeat((256 * 1024 - 900) / 4);
     let (card, _) = shown(&stage, &call("Write", json!({ "file_path": path, "content": content })));
     assert!(choices(&card).contains(&"allow"));
-    assert_eq!((card["details"].get("context"), card["details"].get("body")), (None, None));
+    assert_eq!(card["details"].get("context"), None);
 }
 
 #[test]
