@@ -5,6 +5,7 @@ import { Orders } from "./device/orders.js";
 import { Outbox } from "./device/outbox.js";
 import { Sessions } from "./device/sessions.js";
 import { fill, messageOf } from "./ui/dom.js";
+import { keepFocus } from "./ui/focus.js";
 import { inboxScreen } from "./ui/inbox-screen.js";
 import { isIos } from "./ui/platform.js";
 import { Push } from "./ui/push.js";
@@ -33,6 +34,7 @@ const STORAGE_SILENT =
 
 async function start() {
   guardTaps();
+  keepFocus();
   document.querySelector("[rel=manifest]")?.setAttribute("href", MANIFEST);
   if (!isSecureContext) {
     return startRouter((route) =>
@@ -44,6 +46,9 @@ async function start() {
   const warning = setTimeout(warn, STORAGE_WAIT_MS);
   const openingOutbox = Outbox.open().finally(() => clearTimeout(warning));
   const [outbox, inbox] = await Promise.all([openingOutbox, Inbox.open(openingOutbox)]);
+  // A tap on a notification leads to a card, which can be on its way while the screens load.
+  const [, host, request] = /^card\/(\w+)\/(\w+)$/.exec(currentRoute()) ?? [];
+  const connecting = host && request ? inbox.connect({ host, request }) : undefined;
   const [sessions, orders, push] = [new Sessions(), new Orders(), new Push()];
   watchSessions({ inbox, sessions, orders });
 
@@ -71,7 +76,7 @@ async function start() {
 
   addEventListener("online", () => inbox.connect());
   document.addEventListener("visibilitychange", () => document.hidden || inbox.connect());
-  await inbox.connect();
+  await (connecting ?? inbox.connect());
 }
 
 start().catch((error) => startRouter(() => brokenScreen(messageOf(error))));

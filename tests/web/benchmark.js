@@ -1,17 +1,22 @@
 // How soon the app can be used on a CPU that is slowed four times. After `tests/web/run`:
 //
-//     scripts/isolated node tests/web/benchmark.js [inbox|sessions]
+//     scripts/isolated node tests/web/benchmark.js [inbox|sessions|command|diff]
 //
 // inbox      with 200 requests in its history and 20 waiting
 // sessions   with 50 sessions on 5 hosts, each with a real follower
+// command    a command's card, as a tap on its notification opens it, with round trips of 200 ms
+// diff       the same for a diff of 200 KB
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { loadavg } from "node:os";
-import { bash, edit } from "./rig/calls.js";
+import { setTimeout as pause } from "node:timers/promises";
+import { NPM_TEST, bash, edit, write } from "./rig/calls.js";
 import { pairedScene } from "./rig/scene.js";
 import { becomes } from "./rig/waiting.js";
 
 const [HISTORY, WAITING, HOSTS, SESSIONS, OPENINGS] = [200, 20, 5, 50, 5];
+const ROUND_TRIP_MS = 200;
 
 /**
  * Runs in the page. For each goal in turn, it notes when the page has been painted with so many
@@ -36,10 +41,11 @@ function timeOpening(goals) {
 }
 
 /** `thread` is the page's own processor time, which other work on the machine doesn't add to. */
-async function open(phone, app, rate) {
+async function open(phone, prepare, rate) {
   const { devtools, page } = phone;
   await devtools.send("Emulation.setCPUThrottlingRate", { rate: 1 });
   await phone.pocket();
+  const app = await prepare();
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   await devtools.send("Emulation.setCPUThrottlingRate", { rate });
   await page.goto(app);
@@ -49,12 +55,17 @@ async function open(phone, app, rate) {
   return { moments, thread: 1000 * metrics.find(({ name }) => name === "TaskDuration").value };
 }
 
-async function report(phone, goals) {
+/** `prepare` runs before each opening, with the app closed, and gives the address to open. */
+async function report(phone, goals, prepare) {
   const app = phone.page.url();
+  prepare ??= () => app;
   await phone.context.addInitScript(timeOpening, goals);
   const openings = [];
   while (openings.length < OPENINGS) {
-    const [{ moments }, { thread }] = [await open(phone, app, 4), await open(phone, app, 1)];
+    const [{ moments }, { thread }] = [
+      await open(phone, prepare, 4),
+      await open(phone, prepare, 1),
+    ];
     openings.push({ ...moments, "Page's thread, not slowed": thread });
   }
   for (const name of Object.keys(openings[0])) {
@@ -103,12 +114,48 @@ async function sessions({ stage, host, phone, newLink }) {
   });
 }
 
-const PARTS = { inbox, sessions };
+/** Each opening is of a new request, whose card the app has yet to fetch. */
+async function card({ host, phone, proxy }, call) {
+  const app = phone.page.url().split("#")[0];
+  proxy.before = (path) => path.startsWith("/v1/") && pause(ROUND_TRIP_MS);
+  let hook;
+  async function ask() {
+    await hook?.interrupt();
+    phone.push.held = [];
+    hook = await host.hook(call);
+    await becomes(() => phone.push.held.length, 1);
+    const { host: id, request } = JSON.parse(phone.push.held[0]);
+    return `${app}#card/${id}/${request}`;
+  }
+  const goals = {
+    "Card painted": [".dock .primary", 1],
+    "Allow takes a tap": [".dock:not(.held) .primary:not([data-settling])", 1],
+  };
+  await report(phone, goals, ask);
+}
+
+const command = (set) => card(set, NPM_TEST);
+
+/** It changes a word in every fourth line of a file. */
+function diff(set) {
+  const path = `${set.host.project}/prices.js`;
+  const line = (n, name) => `  const price${n} = ${name}(items[${n}], { round: true });\n`;
+  const file = (name) => Array.from({ length: 3000 }, (_, n) => line(n, n % 4 ? "net" : name));
+  writeFileSync(path, file("net").join(""));
+  return card(set, write(path, file("gross").join("")));
+}
+
+const PARTS = { inbox, sessions, command, diff };
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
-  assert.ok(name in PARTS, `There is no part "${name}". Name inbox or sessions.`);
+  assert.ok(
+    name in PARTS,
+    `There is no part "${name}". Name one of ${Object.keys(PARTS).join(", ")}.`,
+  );
   const cleanUps = [];
   try {
-    await PARTS[name](await pairedScene({ after: (cleanUp) => cleanUps.push(cleanUp) }));
+    const options = ["command", "diff"].includes(name) ? { proxied: true } : {};
+    console.log(`\n${name}`);
+    await PARTS[name](await pairedScene({ after: (cleanUp) => cleanUps.push(cleanUp) }, options));
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();
   }

@@ -164,11 +164,18 @@ export class Inbox extends EventTarget {
     for (const [key, tap] of this.#outbox.taps) if (this.isHidden(key)) await forgetTap(tap);
   }
 
-  /** Connects, or starts over without waiting for a poll that has slept through a change of network. */
-  async connect() {
+  /**
+   * Connects, or starts over without waiting for a poll that has slept through a change of network.
+   *
+   * @param {Subject} [wanted] A request whose card is to be fetched beside the listing, not after it.
+   */
+  async connect(wanted) {
     this.#following.abort();
     this.#lookedUp.clear();
     const { signal } = (this.#following = new AbortController());
+    if (wanted && this.#isMine(wanted.host) && !this.isHidden(keyOf(wanted))) {
+      this.#contents.fetchMissing({ pending: [wanted], ended: [] }, signal);
+    }
     [this.hosts, this.#history] = await Promise.all([store.hosts.all(), loadHistory()]);
     this.connection = "connecting";
     await this.#outbox.load();

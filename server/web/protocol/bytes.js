@@ -5,8 +5,10 @@
 /** @param {string} text */
 export const utf8 = (text) => new TextEncoder().encode(text);
 
+const DECODER = new TextDecoder("utf-8", { fatal: true });
+
 /** @param {Bytes} bytes */
-export const fromUtf8 = (bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+export const fromUtf8 = (bytes) => DECODER.decode(bytes);
 
 /** @param {Bytes} bytes */
 export const hex = (bytes) =>
@@ -25,7 +27,10 @@ export function base64url(bytes) {
 /** @param {string} text */
 export function fromBase64url(text) {
   const binary = atob(text.replaceAll("-", "+").replaceAll("_", "/"));
-  return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
+  // A large card is decoded before the page's code has warmed up, when a plain loop is much quicker.
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  return bytes;
 }
 
 /** @param {...ArrayLike<number>} parts */

@@ -2,6 +2,7 @@
 // the protocol has it reads as absent, and the card's own fields then show the whole request.
 
 import { refuses } from "./card.js";
+import { partsOf } from "./outline.js";
 import { isCount, isText, listOf, objectWith, oneOf, optional } from "./shapes.js";
 
 /** @import { Card } from "./card.js" */
@@ -20,6 +21,7 @@ import { isCount, isText, listOf, objectWith, oneOf, optional } from "./shapes.j
  * @property {number} [indent]
  * @property {string} [marker]
  * @property {boolean} [quoted]
+ * @property {boolean} [drawing]
  * @property {number} [level]
  * @property {Span[]} [spans]
  * @property {Span[][][]} [rows]
@@ -47,6 +49,7 @@ const isPart = objectWith({
   indent: optional(isCount),
   marker: optional(isText),
   quoted: optional(oneOf(true, false)),
+  drawing: optional(oneOf(true, false)),
   level: optional(isCount),
   spans: optional(isSpans),
   rows: optional(listOf(listOf(isSpans))),
@@ -62,7 +65,9 @@ const isQuote = objectWith({ label: isText, text: isText });
  */
 export function detailsOf(card) {
   /** @type {any} */
-  const { dangers, body, previews = [], context } = card.details ?? {};
+  const { body: inFull, outline, previews = [], context } = card.details ?? {};
+  /** @type {any} */
+  const body = outline ? partsOf(outline, card.body) : inFull;
   /** @param {Preview} preview */
   const hasOption = ({ question, option }) => Boolean(card.questions?.[question]?.options[option]);
   // Previews are part of the request, so one with no place to go spoils the layout as a whole.
@@ -74,11 +79,20 @@ export function detailsOf(card) {
   const { name: session, repository, task } = sessionOf(card);
   return {
     ...{ repository, session, task },
-    dangers: listOf(isDanger)(dangers) ? dangers : [],
+    dangers: dangersOf(card),
     body: laidOut ? body : [],
     previews: laidOut ? previews : [],
     context: listOf(isQuote)(context) ? context : [],
   };
+}
+
+/**
+ * @param {Card} card
+ * @returns {Danger[]}
+ */
+export function dangersOf({ details }) {
+  const dangers = /** @type {any} */ (details)?.dangers;
+  return listOf(isDanger)(dangers) ? dangers : [];
 }
 
 /**

@@ -11,7 +11,7 @@ import { UNREADABLE, age, clockTime, kindBadge, toneOf, warning } from "./badges
 import { blockView } from "./blocks.js";
 import { choicesView } from "./choices.js";
 import { codeView } from "./code.js";
-import { placeDock } from "./dock.js";
+import { fillDock, substanceOf } from "./dock.js";
 import { button, complaint, fill, h, setText, watch, whenChanged } from "./dom.js";
 import { draftOf, tieToDraft } from "./drafts.js";
 import { backBar, factsView, heading, hero, outcomeParts } from "./frame.js";
@@ -172,8 +172,8 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
   const outcome = h("div", { className: "outcome", role: "status", tabIndex: -1 });
   const result = h("p", { role: "status" });
   const controls = h("div");
-  const request = body[0] ?? (card.questions ? questions.node : end);
-  fill(dock, placeDock({ dock, request, end }, signal), outcome, result, problem.node, controls);
+  const content = { outcomes: [outcome, result], controls: [problem.node, controls] };
+  fillDock(dock, content, signal, { end, substance: substanceOf(main, card.kind) });
 
   const drawResult = whenChanged((/** @type {ResultWords | undefined} */ words) => {
     result.className = `result ${words?.state ?? ""}`;
@@ -201,7 +201,6 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
 
   return whenChanged(({ standing, picks }) => {
     const { phase } = standing;
-    const focused = document.activeElement;
     dock.dataset.phase = phase;
     fill(outcome, outcomeParts(standing));
 
@@ -213,8 +212,6 @@ function mount(entry, opened, { inbox, outbox, sessions, signal, main, dock }) {
     for (const field of [reply?.node, note.node]) if (field) field.hidden = !offered;
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     if (!controls.contains(offered || afterwards)) fill(controls, offered || afterwards);
-    if (focused && (!focused.isConnected || focused.matches("[hidden], :disabled")))
-      outcome.focus();
   });
 }
 

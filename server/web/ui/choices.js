@@ -5,6 +5,7 @@
 import { allows, needsSecondStep, objection, riskOf } from "../protocol/card.js";
 import { takesReason } from "../protocol/details.js";
 import { warning } from "./badges.js";
+import { askToConfirm } from "./confirmation.js";
 import { button, complaint, h, setText, watch } from "./dom.js";
 import { draftField, draftOf, drafts, withWords } from "./drafts.js";
 import { sheet } from "./frame.js";
@@ -48,12 +49,11 @@ export function choicesView({ key, card, signal }, { questions, note }, send) {
       for (const dialog of document.querySelectorAll("dialog")) dialog.close();
       return problem.around(() => answer(choice, text));
     };
-    sheet(
-      "Leave out what you wrote?",
-      h("p", "note", `“${choice.label}” can't carry it. The inbox keeps it for you.`),
-      h("p", "text", leftOut),
-      button("", goOn, "Go on without it"),
-    );
+    const words = [
+      h("p", {}, `“${choice.label}” can't carry it. The inbox keeps it for you.`),
+      h("p", "detail", leftOut),
+    ];
+    askToConfirm({ title: "Leave out what you wrote?", words, label: ["Go on without it"] }, goOn);
   }
 
   /**
@@ -75,20 +75,10 @@ export function choicesView({ key, card, signal }, { questions, note }, send) {
    * @param {Response} response
    */
   function secondStep(choice, response) {
-    const problem = complaint();
     const unknown = "This version of the app doesn't know what that choice does.";
-    // Cancel is the last button, so it is what lies under a finger that taps twice.
-    sheet(
-      "Are you sure?",
-      danger ? riskCallout(card) : warning("caution", unknown),
-      problem.node,
-      button(
-        "primary harmful",
-        () => problem.around(() => send(response)),
-        `Confirm: ${labelOf(choice)}`,
-        detailOf(choice),
-      ),
-    );
+    const words = [danger ? riskCallout(card) : warning("caution", unknown)];
+    const label = [`Confirm: ${labelOf(choice)}`, detailOf(choice)];
+    askToConfirm({ title: "Are you sure?", words, label }, () => send(response));
   }
 
   function withReason() {

@@ -18,11 +18,11 @@ const DEEP_INDENT = 12;
 
 /** @param {Span[]} spans */
 export const codeView = (spans) =>
-  h("pre", { className: "code", translate: false }, inGroups(splitLines(spans).map(codeLine)));
+  h("pre", { className: "code", translate: false }, inGroups(splitLines(spans), codeLine));
 
 /** @param {DiffLine[]} lines */
 export function diffView(lines) {
-  const diff = h("pre", { className: "diff", translate: false }, inGroups(lines.map(diffLine)));
+  const diff = h("pre", { className: "diff", translate: false }, inGroups(lines, diffLine));
   const digits = lines.reduce((most, { number = "" }) => Math.max(most, `${number}`.length), 0);
   diff.style.setProperty("--digits", `${digits}`);
   const isDeep = lines.some(({ spans = [] }) => indentOf(textOf(spans)) >= DEEP_INDENT);

@@ -76,18 +76,27 @@ export function hero(picture, title, ...sentences) {
  * @param {...Child} children
  */
 export function sheet(title, ...children) {
-  const dialog = h("dialog", { ariaLabel: title });
-  const close = () => dialog.close();
+  const cancel = button("plain", () => dialog.close(), "Cancel");
+  const { dialog } = openSheet(title, [...children, cancel]);
+  return dialog;
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} children
+ * @param {HTMLElement} [footer]
+ */
+export function openSheet(title, children, footer) {
   const top = h("h2", { tabIndex: -1 }, title);
-  const content = h("div", "stack", top, ...children, button("plain", close, "Cancel"));
-  dialog.append(content);
+  const content = h("div", "stack", top, children);
+  const dialog = h("dialog", { ariaLabel: title }, content, footer);
   dialog.onclose = () => dialog.remove();
   dialog.onclick = (event) => {
-    if (event.target === dialog) close();
+    if (event.target === dialog) dialog.close();
   };
   document.body.append(dialog);
   dialog.showModal();
   // Not a button, which a second Enter would press.
   (content.querySelector("textarea") ?? top).focus();
-  return dialog;
+  return { dialog, content };
 }

@@ -6,9 +6,9 @@ import { takes } from "../device/session-list.js";
 import { isUnderWay } from "../device/standing.js";
 import { tooLong } from "../protocol/card.js";
 import { warning } from "./badges.js";
+import { askToConfirm } from "./confirmation.js";
 import { button, complaint, copyButton, fill, h, setText, watch, whenChanged } from "./dom.js";
 import { drafts, saveDraft } from "./drafts.js";
-import { sheet } from "./frame.js";
 import { keptMessage } from "./kept-messages.js";
 
 /** @import { Sighting } from "../device/session-list.js" */
@@ -57,14 +57,10 @@ export function messageView(key, { sessions, orders, signal }) {
 
   /** @param {string} text */
   function secondStep(text) {
-    const problem = complaint();
-    const confirm = () => order(text, true).then(() => dialog.close());
     const danger = " The agent may act on your message in any way, and no card will come first.";
-    const dialog = sheet(
-      "Are you sure?",
-      warning("danger", h("strong", {}, NEVER_ASKS), danger),
-      problem.node,
-      button("primary harmful", () => problem.around(confirm), "Confirm: Send"),
+    const words = [warning("danger", h("strong", {}, NEVER_ASKS), danger)];
+    askToConfirm({ title: "Are you sure?", words, label: ["Confirm: Send"] }, () =>
+      order(text, true),
     );
   }
 

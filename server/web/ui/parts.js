@@ -1,7 +1,9 @@
 // A card's laid-out body. The host has done all the parsing: this only draws parts, as text.
 
+import { textOf } from "../protocol/details.js";
 import { codeView, diffView } from "./code.js";
 import { h } from "./dom.js";
+import { drawingView } from "./drawing.js";
 import { inGroups } from "./groups.js";
 import { proseNodes } from "./spans.js";
 import { tableView } from "./table.js";
@@ -14,12 +16,12 @@ import { tableView } from "./table.js";
  * @param {string} kind Their card's.
  */
 export function partsView(parts, kind) {
-  // A command or an edit has a panel to itself. A plan's code stays in the flow of its text, and so
-  // does that code's label, which names its language.
+  // A command or an edit has a panel to itself. A plan's code and diffs stay in the flow of its
+  // text, and so do their labels, which name a language.
   const codeIsInText = kind !== "permission";
   const standsAlone = (/** @type {Part} */ part) => !codeIsInText && isBareCode(part);
   const titleOf = (/** @type {Part} */ { type, label }) =>
-    codeIsInText && type === "code" ? undefined : label;
+    codeIsInText && (type === "code" || type === "diff") ? undefined : label;
   /** @type {Section[]} */
   const sections = [];
   for (const [at, part] of parts.entries()) {
@@ -49,9 +51,9 @@ function sectionView(section) {
   const { parts } = section;
   const [first] = parts;
   const content =
-    first && parts.length === 1 && isBareCode(first) && !first.label
+    first && parts.length === 1 && isBareCode(first) && !first.label && !first.drawing
       ? contentOf(first)
-      : h("div", "document", inGroups(parts.map(partView)));
+      : h("div", "document", inGroups(parts, partView));
   return h("section", "block", sectionHeading(section), content);
 }
 
@@ -81,14 +83,14 @@ function partView(part) {
  * @param {Part} part
  * @returns {HTMLElement}
  */
-function contentOf({ type, level, spans = [], rows = [], lines = [] }) {
+function contentOf({ type, level, drawing, spans = [], rows = [], lines = [] }) {
   switch (type) {
     case "paragraph":
       return h("p", {}, proseNodes(spans));
     case "heading":
       return h("h3", `level-${level}`, proseNodes(spans));
     case "code":
-      return codeView(spans);
+      return drawing ? drawingView(textOf(spans)) : codeView(spans);
     case "table":
       return tableView(rows);
     case "rule":

@@ -2,8 +2,8 @@
 
 import { checkField, checkQuestion, fieldsOf } from "../protocol/form.js";
 import { fieldBox, hasPicker, ownWordsBox } from "./answer-box.js";
-import { codeView } from "./code.js";
 import { complaint, fill, h } from "./dom.js";
+import { drawingView } from "./drawing.js";
 
 /** @import { Card, Picked, Question } from "../protocol/card.js" */
 /** @import { Preview } from "../protocol/details.js" */
@@ -65,7 +65,9 @@ function questionView(question, { position, count, field }, previews) {
   const lines = offered.map(({ label, description }, at) => {
     const caption = h("span", "caption", label, description && h("small", {}, description));
     const line = h("label", "line", inputs[at], caption);
-    const own = previews.filter(({ option }) => option === at).map(({ text }) => previewView(text));
+    const own = previews
+      .filter(({ option }) => option === at)
+      .map(({ text }) => h("div", "option-preview", drawingView(text)));
     for (const preview of own) preview.addEventListener("click", () => line.click());
     return h("div", "option", line, own);
   });
@@ -157,16 +159,4 @@ function letWordsDisplace(options, words) {
       [displaced, picked.checked] = [picked, false];
     }
   });
-}
-
-/**
- * A mock-up loses its shape if it wraps, so its type shrinks, down to a limit, until it fits.
- *
- * @param {string} text
- */
-function previewView(text) {
-  const columns = text.split("\n").reduce((most, line) => Math.max(most, line.length), 1);
-  const preview = h("div", "option-preview", codeView([{ text }]));
-  preview.style.setProperty("--columns", `${columns}`);
-  return preview;
 }

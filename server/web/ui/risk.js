@@ -1,7 +1,7 @@
 // Why a request has its rating: every danger, each with the part of the request that causes it.
 
 import { riskOf } from "../protocol/card.js";
-import { detailsOf } from "../protocol/details.js";
+import { dangersOf } from "../protocol/details.js";
 import { RISKS, warning } from "./badges.js";
 import { codeView } from "./code.js";
 import { h } from "./dom.js";
@@ -19,7 +19,7 @@ const BRIEF_CAUSE_CHARS = 80;
 export function riskCallout(card, { brief = false } = {}) {
   const risk = riskOf(card);
   const name = RISKS[risk];
-  const { dangers } = detailsOf(card);
+  const dangers = dangersOf(card);
   if (risk !== "danger" || dangers.length === 0) {
     const reason = card.risk_reason;
     return name && warning(risk, h("strong", {}, reason ? `${name}: ` : name), reason);

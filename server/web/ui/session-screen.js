@@ -4,6 +4,7 @@ import { orderStanding } from "../device/order-standing.js";
 import { cardsOf } from "../device/sections.js";
 import { takes } from "../device/session-list.js";
 import { warning } from "./badges.js";
+import { fillDock } from "./dock.js";
 import { fill, h, setText, watch, whenChanged } from "./dom.js";
 import { backBar, factsView, heading, outcomeParts } from "./frame.js";
 import { icon } from "./icons.js";
@@ -69,7 +70,7 @@ export function sessionScreen(key, context) {
   });
 
   const outcomes = /** @type {const} */ (["stop", "message"]).map((kind) => {
-    const node = h("div", { className: `outcome of-${kind}`, role: "status" });
+    const node = h("div", { className: `outcome of-${kind}`, role: "status", tabIndex: -1 });
     const draw = whenChanged((/** @type {Standing | undefined} */ standing) => {
       node.dataset.phase = standing?.phase;
       fill(node, standing && outcomeParts(standing));
@@ -80,7 +81,8 @@ export function sessionScreen(key, context) {
     return node;
   });
   const main = h("main", "card session", headline, cardsView(key, context), words, facts);
-  const dock = h("footer", "dock composer", outcomes, messageView(key, context));
+  const dock = h("footer", "dock composer");
+  fillDock(dock, { outcomes, controls: [messageView(key, context)] }, signal);
   return { title: "Session", parts: [backBar(stop), main, dock] };
 }
 

@@ -6,8 +6,9 @@ import { unpair } from "../device/pairing.js";
 import { sectionsOf } from "../device/sections.js";
 import { age } from "./badges.js";
 import { departuresNote } from "./departures-note.js";
+import { askToConfirm } from "./confirmation.js";
 import { button, complaint, fill, h, prose, setText, watch, whenChanged } from "./dom.js";
-import { heading, sheet, tabBar } from "./frame.js";
+import { heading, tabBar } from "./frame.js";
 import { icon } from "./icons.js";
 import { quickAllowLine } from "./quick-allow.js";
 import { go, linkTo } from "./router.js";
@@ -72,7 +73,6 @@ function computers({ inbox, push, signal }) {
 
   /** @param {PairedHost} host */
   function confirmUnpair(host) {
-    const problem = complaint();
     const leave = async () => {
       await unpair(host);
       await inbox.connect();
@@ -80,16 +80,10 @@ function computers({ inbox, push, signal }) {
       go("#");
       await push.reset();
     };
-    sheet(
-      `Unpair ${inbox.nameOf(host.id)}?`,
-      h(
-        "p",
-        {},
-        "Its prompts will no longer come here. To undo this, you need a new pairing link.",
-      ),
-      problem.node,
-      button("primary harmful", () => problem.around(leave), "Unpair"),
-    );
+    const title = `Unpair ${inbox.nameOf(host.id)}?`;
+    const effect =
+      "Its prompts will no longer come here. To undo this, you need a new pairing link.";
+    askToConfirm({ title, words: [h("p", {}, effect)], label: ["Unpair"] }, leave);
   }
 
   return h("section", {}, h("h2", {}, "Computers"), group);
@@ -156,17 +150,14 @@ function fateOf({ state, advice, lastPush, lostPush }) {
 function history({ inbox }) {
   const done = h("p", { className: "note", role: "status" });
   function confirmClear() {
-    const problem = complaint();
     const clear = async () => {
       await inbox.remove(sectionsOf(inbox.entries.values()).recent.map(({ key }) => key));
-      dialog.close();
       setText(done, "The history is cleared.");
     };
-    const dialog = sheet(
-      "Clear the history?",
-      h("p", {}, "The requests under Recent are deleted from this device. What waits stays."),
-      problem.node,
-      button("primary harmful", () => problem.around(clear), "Clear"),
+    const effect = "The requests under Recent are deleted from this device. What waits stays.";
+    askToConfirm(
+      { title: "Clear the history?", words: [h("p", {}, effect)], label: ["Clear"] },
+      clear,
     );
   }
   const { requests, days, mebibytes } = LIMITS;

@@ -83,11 +83,10 @@ function asList([header = [], ...body]) {
         h("div", {}, h("dt", {}, labels[at] || `Column ${at + 1}`), h("dd", {}, proseNodes(cell))),
       ),
     );
-  const records = body.map((row) => record(row, labels));
   // A header that the labels don't give in full comes first, as a row of its own.
   const labelled = names.every(
     (name, at) => name === labels[at] && body.some((row) => at < row.length),
   );
-  if (!labelled) records.unshift(record(header, []));
-  return h("div", "records", inGroups(records));
+  const records = inGroups(body, (row) => record(row, labels));
+  return h("div", "records", !labelled && record(header, []), records);
 }

@@ -25,8 +25,13 @@ let sightings = new Map();
 /** @type {number | undefined} When the finger came down that has not made its click yet. */
 let pressedAt;
 let lastClickAt = -Infinity;
+/** @type {DOMRect | undefined} */
+let lastClickedBox;
 let releaseTimer = 0;
 let hasShownControls = false;
+
+/** Where the button was that took the last tap. */
+export const lastTapped = () => lastClickedBox;
 
 export function guardTaps() {
   const look = () => survey();
@@ -74,6 +79,7 @@ function onClick(event) {
   } else if (control.matches("button, a")) {
     // Its effect may take a moment to show, and a double tap is to count once.
     lastClickAt = performance.now();
+    lastClickedBox = sightings.get(control)?.box;
     sightings.delete(control);
     survey();
   }
@@ -145,7 +151,7 @@ const coincide = (one, other) =>
  * @param {DOMRect} one
  * @param {DOMRect} other
  */
-const overlap = (one, other) =>
+export const overlap = (one, other) =>
   one.left < other.right &&
   other.left < one.right &&
   one.top < other.bottom &&

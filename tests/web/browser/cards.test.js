@@ -122,6 +122,7 @@ test("of a 200 KiB diff all is there, and scrolling it takes less than a frame's
   const lines = Array.from({ length: 4000 }, (_, n) => `export const line${n} = "`.padEnd(50, "x"));
   const hook = await host.hook(write(`${host.project}/big.js`, lines.join("\n")));
   await phone.open("big.js");
+  await phone.seesWholeCard();
   await phone.tap("More below");
   const diff = phone.page.locator("pre").last();
   const text = await diff.textContent();

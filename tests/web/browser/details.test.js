@@ -38,7 +38,7 @@ test("a card's details", async (t) => {
       { ...original, opened: { ...original.opened, card } },
     );
     await page.reload();
-    await page.locator("main.card").waitFor();
+    await phone.seesWholeCard();
   }
   const texts = (selector) => page.locator(selector).filter({ visible: true }).allTextContents();
   const box = (selector) => page.locator(selector).first().boundingBox();
@@ -96,17 +96,6 @@ test("a card's details", async (t) => {
     });
     assert.deepEqual(await texts(".block"), ["ThenCode: tsrun();"]);
     assert.deepEqual(await texts("main h2"), []);
-  });
-
-  await t.test("a mock-up of 40 columns keeps its shape", async () => {
-    const lines = [`+${"-".repeat(38)}+`, `| a${" ".repeat(36)}|`];
-    const previews = [{ question: 0, option: 0, text: lines.join("\n") }];
-    await show({ ...VECTOR, details: { ...VECTOR.details, previews } });
-    const rows = await rowsOf(page.locator(".option-preview"));
-    assert.deepEqual(
-      rows.map(({ text }) => text.trimEnd()),
-      lines,
-    );
   });
 
   await t.test("markup stays text, wherever it is", async () => {

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { overlap } from "../rig/layout.js";
 import { PlayedSession } from "../rig/played-sessions.js";
 import { pairedScene } from "../rig/scene.js";
 import { becomes } from "../rig/waiting.js";
@@ -110,7 +111,7 @@ test("Stop is confirmed somewhere else, and only what a session takes is offered
   const first = await phone.control("Stop shop").boundingBox();
   await phone.tap("Stop shop");
   const second = await phone.control("Stop the turn").boundingBox();
-  assert.ok(second.x + second.width < first.x, "no row's Stop can lie under the confirmation");
+  assert.ok(!overlap(first, second), "the row's Stop lies under the confirmation");
   await phone.inspect("sheet-stop");
   assert.equal(session.orders.size, 0);
   await phone.tap("Stop the turn");

@@ -68,6 +68,8 @@ export const PLAN = `# Add discount codes
 - A total never falls below zero.
 `;
 
+export const plan = (text) => ({ tool_name: "ExitPlanMode", tool_input: { plan: text } });
+
 /** The end of a turn, in a session of its own unless one is named. */
 export const finished = (message, session_id = message) => ({
   hook_event_name: "Stop",

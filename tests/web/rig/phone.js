@@ -138,23 +138,28 @@ export class Phone {
 
   /**
    * Scrolls to a control if need be, waits until it takes taps, and taps it. Playwright alone would
-   * scroll between its tries, and the app drops a click on what has just moved.
+   * scroll between its tries, and the app drops a click on what has just moved. Gives its box.
    */
   async tapOn(control) {
     const settled = control.and(
       this.page.locator(":not([data-settling], [data-settling] > input)"),
     );
+    let box;
     await this.#untilTaken(async () => {
-      await settled.evaluate(async (element) => {
+      box = await settled.evaluate(async (element) => {
         const { x, y, width, height } = element.getBoundingClientRect();
         const inView = y >= 0 && y + height <= innerHeight;
         if (inView && element.contains(document.elementFromPoint(x + width / 2, y + height / 2)))
-          return;
-        element.scrollIntoView({ block: "center" });
-        await new Promise(requestAnimationFrame);
+          return { x, y, width, height };
+        // The buttons that a dock holds back are below the end of the page's text.
+        if (element.closest(".dock")) scrollTo(0, document.body.scrollHeight);
+        else element.scrollIntoView({ block: "center" });
+        for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+        return element.getBoundingClientRect().toJSON();
       });
       await settled.click();
     });
+    return box;
   }
 
   /**
@@ -253,6 +258,11 @@ export class Phone {
   async seesCard(text) {
     const matches = this.page.getByText(text).and(this.page.locator(":not(.sessions *)"));
     await matches.filter({ visible: true }).first().waitFor();
+  }
+
+  /** Waits for a card, and for all of a long one to be drawn. */
+  async seesWholeCard() {
+    await this.page.locator("main.card:not(:has([aria-busy]))").waitFor();
   }
 
   /** Waits for the card to say what became of it. */
