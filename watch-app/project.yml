@@ -1,8 +1,8 @@
-# `xcodegen` makes Wristpass.xcodeproj from this. What you edit is in Settings.xcconfig.
+# `Tools/xcodegen` makes Wristpass.xcodeproj from this. What you edit is in Settings.xcconfig.
 name: Wristpass
 
 options:
-  minimumXcodeGenVersion: 2.42.0
+  minimumXcodeGenVersion: 2.46.0
   deploymentTarget:
     iOS: "17.0"
     watchOS: "10.0"
@@ -69,6 +69,8 @@ targets:
         INFOPLIST_FILE: Config/Watch.plist
         CODE_SIGN_ENTITLEMENTS: Config/App.entitlements
         ASSETCATALOG_COMPILER_APPICON_NAME: AppIcon
+        # XcodeGen sets this for an iOS app and for extensions, but not for a watchOS app.
+        LD_RUNPATH_SEARCH_PATHS: $(inherited) @executable_path/Frameworks
         SKIP_INSTALL: "YES"
     scheme: {}
 

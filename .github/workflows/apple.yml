@@ -12,26 +12,50 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    working-directory: watch-app
+
+# No job waits for another, so that one run shows every failure. The runner has Xcode 26, which App Store
+# Connect demands of an upload.
 jobs:
-  build:
-    # It has Xcode 26, which App Store Connect demands of an upload.
+  package:
     runs-on: macos-26
-    timeout-minutes: 30
-    defaults:
-      run:
-        working-directory: watch-app
+    timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
       - name: Test the package against CryptoKit
         run: swift test --package-path Kit
-      - name: Generate the project
-        run: brew install xcodegen && xcodegen
-      # The iPhone app embeds the other three targets, so its scheme builds them all.
-      - name: Build for devices and simulators
+
+  # The iPhone app embeds the other three targets, so its scheme builds them all.
+  simulators:
+    runs-on: macos-26
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: Tools/xcodegen
+      - name: Build for the simulators
+        run: >
+          xcodebuild build -project Wristpass.xcodeproj -scheme Wristpass
+          -destination "generic/platform=iOS Simulator" CODE_SIGNING_ALLOWED=NO
+
+  archive:
+    runs-on: macos-26
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: Tools/xcodegen
+      - name: Archive for devices, unsigned
+        run: >
+          xcodebuild archive -project Wristpass.xcodeproj -scheme Wristpass -configuration Release
+          -destination generic/platform=iOS -archivePath build/Wristpass.xcarchive CODE_SIGNING_ALLOWED=NO
+      - name: Check that the archive holds all four targets
         run: |
-          for platform in "iOS" "iOS Simulator"; do
-            xcodebuild build -project Wristpass.xcodeproj -scheme Wristpass \
-              -destination "generic/platform=$platform" CODE_SIGNING_ALLOWED=NO
-          done
+          cd build/Wristpass.xcarchive/Products/Applications/Wristpass.app
+          ls -d PlugIns/WristpassNotifications.appex Watch/WristpassWatch.app/PlugIns/WristpassWatchNotifications.appex

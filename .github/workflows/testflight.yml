@@ -65,9 +65,6 @@ jobs:
           ruby-version: "3.3"
           bundler-cache: true
           working-directory: watch-app
-      - name: Install XcodeGen
-        if: env.LANE == 'build'
-        run: brew install xcodegen
       - name: Run the lane
         working-directory: watch-app
         env:

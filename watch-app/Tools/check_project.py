@@ -4,6 +4,7 @@ Xcode accepts most such mistakes, and the app then fails on a device with no wor
 """
 
 import json
+import re
 import struct
 import sys
 from collections.abc import Iterator
@@ -72,6 +73,13 @@ def project_rules(targets: list[Target], phone: Target, watch: Target) -> Iterat
     yield watch.name in phone.embeds, "the iPhone app embeds the Watch app"
     companion = watch.plist("INFOPLIST_FILE").get("WKCompanionAppBundleIdentifier")
     yield companion == phone.bundle_id, "the Watch app names its companion"
+    runpath = watch.settings.get("LD_RUNPATH_SEARCH_PATHS", "")
+    yield "@executable_path/Frameworks" in runpath, "the Watch app has a runpath"
+    pinned = re.findall(
+        r"^version=(.+)", (ROOT / "Tools/xcodegen").read_text("utf-8"), re.MULTILINE
+    )
+    needed = re.findall(r"minimumXcodeGenVersion: (.+)", (ROOT / "project.yml").read_text("utf-8"))
+    yield len(pinned) == 1 and pinned == needed, "Tools/xcodegen runs the release in project.yml"
     for app in [phone, watch]:
         (extension,) = (t for t in targets if t.platform == app.platform and not t.is_app)
         yield extension.name in app.embeds, f"{app.name} embeds its extension"

@@ -9,6 +9,12 @@ from typing import Any
 import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
+# Where `swift build` leaves the package's modules.
+BUILD = ROOT / "Kit/.build/debug"
+
+
+def version(text: str) -> list[int]:
+    return [int(part) for part in text.split(".")]
 
 
 @dataclass(frozen=True)

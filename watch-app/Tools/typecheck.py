@@ -11,9 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from project import ROOT, Target, load_targets
-
-BUILD = ROOT / "Kit/.build/debug"
+from project import BUILD, ROOT, Target, load_targets, version
 
 # Each must fail for the Watch with its message, or the check has gone blind.
 CANARIES = {
@@ -25,10 +23,6 @@ CANARIES = {
         "risks causing data races"
     ),
 }
-
-
-def version(text: str) -> list[int]:
-    return [int(part) for part in text.split(".")]
 
 
 def settle(code: str, target: Target, simulator: bool) -> str:

@@ -34,7 +34,7 @@ module TestFlight
       app = @profiles.first.target
       settings = "DEVELOPMENT_TEAM = #{app.team_id}\nBUNDLE_PREFIX = #{app.prefix}\n"
       File.write(File.join(@folder, 'Settings.xcconfig'), settings)
-      @fastlane.sh('xcodegen', 'generate', '--spec', File.join(@folder, 'project.yml'))
+      @fastlane.sh(File.join(@folder, 'Tools/xcodegen'), 'generate', '--spec', File.join(@folder, 'project.yml'))
     end
 
     # project.yml signs automatically, which needs an Apple account that is signed in to Xcode.
