@@ -24,7 +24,7 @@ final class AppServices {
     func launch() {
         let center = UNUserNotificationCenter.current()
         center.delegate = notificationDelegate
-        center.setNotificationCategories(Set(BannerButtons.allCases.map(\.category)))
+        center.setNotificationCategories(Set(BannerButtons.allCases.flatMap(\.categories)))
         if WCSession.isSupported() {
             WCSession.default.delegate = sessionDelegate
             WCSession.default.activate()

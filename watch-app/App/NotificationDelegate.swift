@@ -42,15 +42,16 @@ final class NotificationDelegate: NSObject, UNUserNotificationCenterDelegate {
 }
 
 extension BannerButtons {
-    var category: UNNotificationCategory {
-        UNNotificationCategory(
-            identifier: rawValue, actions: actions.map(\.action), intentIdentifiers: [], options: []
-        )
+    var categories: [UNNotificationCategory] {
+        [rawValue, categoryWithLongLook].map {
+            UNNotificationCategory(
+                identifier: $0, actions: actions.map(\.action), intentIdentifiers: [], options: [])
+        }
     }
 }
 
 extension BannerAction {
-    fileprivate var action: UNNotificationAction {
+    var action: UNNotificationAction {
         var options: UNNotificationActionOptions = []
         if opensApp { options.insert(.foreground) }
         if isDestructive { options.insert(.destructive) }

@@ -46,7 +46,8 @@ extension Presentation {
         content.title = title
         content.subtitle = subtitle
         content.body = body
-        content.categoryIdentifier = buttons?.rawValue ?? ""
+        content.categoryIdentifier = category ?? ""
+        content.threadIdentifier = host?.description ?? ""
         content.userInfo = push?.userInfo ?? [:]
         content.sound = urgency == .quiet ? nil : UNNotificationSound.default
         switch urgency {

@@ -12,6 +12,13 @@ struct WatchApp: App {
         WindowGroup {
             RootView(model: delegate.services.model)
         }
+        WKNotificationScene(
+            controller: LongLookController.self, category: BannerButtons.quick.categoryWithLongLook)
+        WKNotificationScene(
+            controller: LongLookController.self, category: BannerButtons.review.categoryWithLongLook
+        )
+        WKNotificationScene(
+            controller: LongLookController.self, category: BannerButtons.reply.categoryWithLongLook)
     }
 }
 

@@ -21,7 +21,7 @@ fn allow_on_the_phones_banner_deletes_the_marker() {
     assert_eq!(watch.pushed("request").header("apns-topic"), Some(WATCH_BUNDLE_ID));
     assert!(scene.marker.exists());
 
-    assert!(phone.press("allow", &banner).banners.is_empty(), "success is silent");
+    assert!(phone.press("allow", &banner).banners.is_empty());
     claude.model.wait_for_result(&call);
     assert!(!scene.marker.exists());
     phone.wait_for_receipt("Allowed on iPhone");
@@ -41,7 +41,8 @@ fn allow_on_a_banner_forwarded_to_the_watch_needs_only_the_phone() {
     let (claude, call) = scene.ask_to_run("rm marker");
     let banner = phone.receive("request");
     phone.does("quit");
-    assert!(phone.press("allow", &banner).banners.is_empty(), "success is silent");
+    phone.press("allow", &banner);
+    phone.wait_to_show(|it| it.confirmation == "Allowed on iPhone" && it.banners.is_empty());
     claude.model.wait_for_result(&call);
     assert!(!scene.marker.exists());
     phone.wait_for_receipt("Allowed on iPhone");

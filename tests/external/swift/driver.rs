@@ -21,6 +21,8 @@ pub(super) enum Role {
 #[derive(Debug, Deserialize)]
 pub(super) struct Screen {
     pub banners: Vec<Banner>,
+    /// The title of the one notification that says that an answer was confirmed. It is not among `banners`.
+    pub confirmation: String,
     pub hosts: Vec<String>,
     pub pairing: String,
     pub unpairings_to_send: usize,

@@ -10,10 +10,11 @@ struct ComputersView: View {
         List {
             ForEach(model.pairings) { pairing in
                 GuardedLink(model: model, route: .computer(pairing.id)) {
+                    let isRevoked = model.hasRevokedThisDevice(pairing.id)
                     Note(
-                        title: model.name(of: pairing), detail: pairing.relay.name,
-                        symbol: "laptopcomputer",
-                        color: .primary)
+                        title: model.name(of: pairing),
+                        detail: isRevoked ? "It has revoked this device" : pairing.relay.name,
+                        symbol: "laptopcomputer", color: isRevoked ? .orange : .primary)
                 }
             }
             PairingPrompt(model: model)

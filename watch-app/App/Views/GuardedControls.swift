@@ -9,6 +9,7 @@ struct GuardedButton<Content: View>: View {
     @Environment(TapGuard.self) private var tapGuard
     @Environment(\.isEnabled) private var isEnabled
     @State private var control = TapGuard.Control()
+    @State private var ignoredTaps = 0
     private let role: ButtonRole?
     private let action: @MainActor () -> Void
     private let label: Content
@@ -29,13 +30,15 @@ struct GuardedButton<Content: View>: View {
 
     var body: some View {
         Button(role: role) {
-            tapGuard.tap(on: control, action)
+            if !tapGuard.tap(on: control, action) { ignoredTaps += 1 }
         } label: {
             label
         }
+        .sensoryFeedback(trigger: ignoredTaps) { _, _ in .impact }
         .onChange(of: isEnabled, initial: true) { tapGuard.noteChange(of: control) }
         .onGeometryChange(for: CGRect.self) {
-            $0.frame(in: .global)
+            // Scrolling a page is not moving. Outside of one, this is the frame on the screen.
+            $0.frame(in: .named(pageSpace))
         } action: { frame in
             tapGuard.note(control, isAt: CGPoint(x: frame.midX, y: frame.midY))
         }

@@ -15,6 +15,9 @@ struct InboxView: View {
                     symbol: "exclamationmark.triangle",
                     color: .orange)
             }
+            if model.canLeaveNotificationsOff {
+                GuardedButton("Leave them off") { model.leaveNotificationsOff() }
+            }
             ForEach(model.overdueUnpairings) { OverdueUnpairingView(model: model, unpairing: $0) }
             ForEach(model.answersWithoutCard) { row($0) }
             if model.emptyInbox == .unpaired {
@@ -49,19 +52,28 @@ struct InboxView: View {
 
     @ViewBuilder
     private var undelivered: some View {
-        if !model.undeliveredReplies.isEmpty || !model.undeliveredMessages.isEmpty {
+        if !model.undeliveredReplies.isEmpty || !model.undeliveredMessages.isEmpty
+            || !model.unsentMessages.isEmpty
+        {
             Section {
                 ForEach(model.undeliveredReplies) { reply in
                     GuardedLink(model: model, route: .card(reply.id.request)) {
                         KeptTextSummary(
-                            outcome: reply.outcome, origin: reply.origin, text: reply.text)
+                            headline: reply.outcome.headline, origin: reply.origin, text: reply.text
+                        )
                     }
                 }
                 ForEach(model.undeliveredMessages) { message in
                     GuardedLink(model: model, route: .session(message.session)) {
                         KeptTextSummary(
-                            outcome: message.outcome, origin: message.origin,
+                            headline: message.outcome.headline, origin: message.origin,
                             text: message.text ?? "")
+                    }
+                }
+                ForEach(model.unsentMessages) { message in
+                    GuardedLink(model: model, route: .session(message.id)) {
+                        KeptTextSummary(
+                            headline: "Not sent", origin: message.origin, text: message.text)
                     }
                 }
             } header: {
@@ -121,6 +133,10 @@ struct InboxView: View {
                     Text(outcome.headline).font(.caption)
                 } else if let card = entry.card {
                     RiskNote(risk: card.risk)
+                }
+                EndTimeText(time: entry.endedAt)
+                if let reason = model.reason(on: entry.id) {
+                    Text("Your reason: " + reason).font(.footnote).lineLimit(2).privacySensitive()
                 }
                 if let result = model.result(of: entry.id) {
                     ResultNote(result: result)

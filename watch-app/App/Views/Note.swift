@@ -52,11 +52,12 @@ struct OriginText: View {
 struct RiskNote: View {
     let risk: Card.Risk
     var reason: String?
+    var namesRoutine = false
 
     var body: some View {
         switch risk {
         case .routine:
-            if reason != nil {
+            if namesRoutine || reason != nil {
                 Note(title: "Routine", detail: reason, symbol: "info.circle", color: .secondary)
             }
         case .caution:
@@ -89,6 +90,17 @@ struct OutcomeNote: View {
 
     private func note(_ symbol: String, _ color: Color) -> Note {
         Note(title: outcome.headline, detail: outcome.detail, symbol: symbol, color: color)
+    }
+}
+
+struct EndTimeText: View {
+    let time: Date?
+
+    var body: some View {
+        if let time {
+            Text(time.formatted(date: .abbreviated, time: .shortened))
+                .font(.caption).foregroundStyle(.secondary)
+        }
     }
 }
 

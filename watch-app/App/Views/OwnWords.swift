@@ -24,15 +24,13 @@ struct DictationField: View {
 }
 
 struct KeptTextSummary: View {
-    let outcome: Outcome
+    let headline: String
     let origin: String?
     let text: String
 
     var body: some View {
         VStack(alignment: .leading, spacing: 2) {
-            Note(
-                title: outcome.headline, detail: nil, symbol: "exclamationmark.bubble",
-                color: .orange)
+            Note(title: headline, detail: nil, symbol: "exclamationmark.bubble", color: .orange)
             if let origin {
                 OriginText(origin: origin)
             }

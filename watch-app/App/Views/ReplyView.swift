@@ -10,7 +10,8 @@ struct ReplyView: View {
     var body: some View {
         VStack(alignment: .leading, spacing: 10) {
             ForEach(repliesToReuse) { reply in
-                KeptTextSummary(outcome: reply.outcome, origin: reply.origin, text: reply.text)
+                KeptTextSummary(
+                    headline: reply.outcome.headline, origin: reply.origin, text: reply.text)
                 WideButton(title: "Use this text", color: .blue) { form.reuse(reply) }
             }
             DictationField(title: "Dictate or type a reply", text: $form.replyText)

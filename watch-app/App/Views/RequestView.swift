@@ -1,7 +1,6 @@
 // One request: its card, what became of it, and the choices. The choices come last, so the way to
 // them leads through the whole request.
 
-import Accessibility
 import SwiftUI
 import WristpassKit
 
@@ -10,29 +9,16 @@ struct RequestView: View {
     let key: RequestKey
 
     var body: some View {
-        let status = model.status(of: key)
-        ScrollViewReader { scroller in
-            ScrollView {
-                VStack(alignment: .leading, spacing: 12) {
-                    if let entry = model.entry(key) {
-                        content(of: entry, scroller: scroller)
-                    } else if let reason = model.whyMissing(key) {
-                        Note(title: "No card", detail: reason, symbol: "tray", color: .secondary)
-                    } else {
-                        ProgressView("Checking…")
-                    }
-                    ownAnswer
-                    waysOn
-                }
-                .frame(maxWidth: .infinity, alignment: .leading)
-                .scenePadding()
+        Page(outcome: model.outcome(of: key)) { scroller in
+            if let entry = model.entry(key) {
+                content(of: entry, scroller: scroller)
+            } else if let reason = model.whyMissing(key) {
+                Note(title: "No card", detail: reason, symbol: "tray", color: .secondary)
+            } else {
+                ProgressView("Checking…")
             }
-        }
-        .sensoryFeedback(trigger: status) { _, status in status?.feedback }
-        .onChange(of: status) {
-            if let outcome = model.outcome(of: key) {
-                AccessibilityNotification.Announcement(outcome.headline).post()
-            }
+            ownAnswer
+            waysOn
         }
     }
 
@@ -43,7 +29,11 @@ struct RequestView: View {
             PendingAnswerSummary(answer: answer)
         }
         if let outcome {
-            OutcomeNote(outcome: outcome, status: model.status(of: key))
+            OutcomeNote(outcome: outcome, status: model.status(of: key)).id(OutcomeAnchor())
+        }
+        EndTimeText(time: model.entry(key)?.endedAt)
+        if let reason = model.reason(on: key) {
+            CaptionedText(caption: "Your reason", text: reason, look: .prose)
         }
         if let note = model.note(on: key) {
             CaptionedText(caption: "Your note", text: note, look: .prose)
@@ -116,17 +106,6 @@ private struct SessionButton: View {
             WideButton(title: "Its session", color: .gray) {
                 model.path = [.sessions, .session(session.id)]
             }
-        }
-    }
-}
-
-extension TapStatus {
-    fileprivate var feedback: SensoryFeedback? {
-        switch self {
-        case .sending, .accepted, .handedOver: nil
-        case .confirmed: .success
-        case .notSent, .queued, .withdrawn, .maybeSent, .unconfirmed, .unknown: .warning
-        case .tooLate, .missed: .error
         }
     }
 }

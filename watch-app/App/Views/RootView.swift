@@ -13,6 +13,9 @@ struct RootView: View {
                 .navigationDestination(for: Route.self) { screen(for: $0) }
         }
         .environment(model.tapGuard)
+        .sensoryFeedback(trigger: model.haptic) { _, haptic in
+            haptic?.isConfirmation == true ? .success : .error
+        }
         .onChange(of: scenePhase, initial: true) {
             model.setOnScreen(scenePhase != .background)
             model.setInFront(scenePhase == .active)

@@ -66,6 +66,11 @@ private struct RowView: View {
             if row.look == .rule {
                 // In a horizontal stack a divider would stand upright.
                 VStack { Divider() }
+            } else if row.scrollsSideways(columns: columns) {
+                VStack(alignment: .leading, spacing: 2) {
+                    Text("Scroll sideways for the rest").font(.caption).foregroundStyle(.secondary)
+                    ScrollView(.horizontal) { text }
+                }
             } else {
                 text
             }

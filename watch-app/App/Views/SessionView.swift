@@ -1,7 +1,6 @@
 // One session, and the sheets behind Message and Stop. The buttons stand above the session's own
 // words, which change too often for anything below them to stay still.
 
-import Accessibility
 import SwiftUI
 import WristpassKit
 
@@ -18,32 +17,29 @@ struct SessionView: View {
 
     var body: some View {
         let (session, orders) = (model.session(id), model.orders(to: id))
-        ScrollView {
-            VStack(alignment: .leading, spacing: 12) {
-                if let session {
-                    heading(of: session)
-                    buttons(for: session)
-                } else {
-                    Note(
-                        title: "Not listed", detail: "This session has ended, or is out of reach.",
-                        symbol: "tray", color: .secondary)
-                }
-                ForEach(orders) { OrderView(model: model, order: $0, form: form) }
-                if let session {
-                    words(of: session)
-                }
+        Page(outcome: orders.first?.outcome) { _ in
+            if let session {
+                heading(of: session)
+                buttons(for: session)
+            } else {
+                Note(
+                    title: "Not listed", detail: "This session has ended, or is out of reach.",
+                    symbol: "tray", color: .secondary)
             }
-            .frame(maxWidth: .infinity, alignment: .leading)
-            .scenePadding()
+            if let latest = orders.first {
+                OrderView(model: model, order: latest, form: form).id(OutcomeAnchor())
+            }
+            ForEach(orders.dropFirst()) { OrderView(model: model, order: $0, form: form) }
+            if let unsent = model.unsentMessages.first(where: { $0.id == id }) {
+                CaptionedText(caption: "Not sent", text: unsent.text, look: .prose)
+                KeptTextButtons(text: unsent.text) { model.discard(unsent) }
+            }
+            if let session {
+                words(of: session)
+            }
         }
         .guardedSheet(item: $form.step, tapGuard: model.tapGuard) {
             OrderSheet(form: form, step: $0)
-        }
-        .sensoryFeedback(trigger: orders.first?.status) { _, status in status?.feedback }
-        .onChange(of: orders.first?.status) {
-            if let latest = orders.first {
-                AccessibilityNotification.Announcement(latest.outcome.headline).post()
-            }
         }
     }
 
@@ -92,7 +88,7 @@ private struct OrderSheet: View {
     var body: some View {
         List {
             if let session = form.session {
-                OriginText(origin: "\(session.title)\n\(session.origin)")
+                OriginText(origin: session.fullName)
             }
             switch step {
             case .message: message
@@ -125,16 +121,5 @@ private struct OrderSheet: View {
     private var stop: some View {
         Text("End this turn, and the command that it is running?")
         GuardedButton("Stop", role: .destructive) { form.stop() }.disabled(!form.canStop)
-    }
-}
-
-extension SentOrder.Status {
-    fileprivate var feedback: SensoryFeedback? {
-        switch self {
-        case .sending, .accepted: nil
-        case .delivered: .success
-        case .unconfirmed, .refused, .sessionEnded, .handedOver: .warning
-        case .notDelivered, .notSent: .error
-        }
     }
 }

@@ -26,7 +26,6 @@ public final class AppModel {
 
     private(set) var storageProblem: String?
     private(set) var tokenProblem: String?
-    private(set) var notificationsAllowed = true
 
     let device: Device
     let inbox: Inbox
@@ -38,6 +37,8 @@ public final class AppModel {
     let orders: Orders
     let messageDrafts: MessageDrafts
     let pushes: PushRegistration
+    let permission: NotificationPermission
+    let haptics = Haptics()
     let unpairings: UnpairingQueue
     let access: RelayAccess
     private let companion: any Companion
@@ -59,11 +60,11 @@ public final class AppModel {
         let access = RelayAccess(
             transport: transport, timing: timing, clock: RelayClock(device: device))
         history = History(device: device)
-        drafts = Drafts(device: device)
         keptReplies = KeptReplies(device: device)
         outbox = Outbox(
             device: device, access: access, companion: companion, background: background,
-            keptReplies: keptReplies, history: history)
+            keptReplies: keptReplies, history: history, haptics: haptics)
+        drafts = Drafts(device: device, outbox: outbox, keptReplies: keptReplies)
         self.device = device
         self.access = access
         self.companion = companion
@@ -72,9 +73,10 @@ public final class AppModel {
             device: device, access: access, outbox: outbox, history: history, drafts: drafts,
             keptReplies: keptReplies)
         sessionWatch = SessionWatch(access: access)
-        orders = Orders(device: device, access: access, background: background)
+        orders = Orders(device: device, access: access, background: background, haptics: haptics)
         messageDrafts = MessageDrafts(device: device)
         pushes = PushRegistration(device: device, access: access)
+        permission = NotificationPermission(device: device)
         unpairings = UnpairingQueue(device: device, access: access, background: background)
         forwarder = Forwarder(device: device, transport: network, timing: timing)
         watchAnswers = WatchAnswerSender(
@@ -105,7 +107,10 @@ public final class AppModel {
     public func setInFront(_ inFront: Bool) {
         guard inFront != isInFront else { return }
         isInFront = inFront
-        if inFront { sessionWatch.watch(relays()) } else { sessionWatch.stop() }
+        haptics.canPlay = inFront
+        guard inFront else { return sessionWatch.stop() }
+        sessionWatch.watch(relays())
+        outbox.removeConfirmation()
     }
 
     /// Sends what is saved, and sweeps stale banners. For every action and pull to refresh.
@@ -185,6 +190,8 @@ public final class AppModel {
     // MARK: What the person does
 
     public func beginPairing(link: String) {
+        // A new flow would cancel the join, and find the link used.
+        guard pairingFlow?.isJoining(with: link) != true else { return }
         path = []
         pairingFlow = PairingFlow(
             link: link, device: device, access: access, companion: companion, unpairings: unpairings
@@ -211,7 +218,7 @@ public final class AppModel {
     public func dismissNotice(_ key: RequestKey) async {
         guard entry(key)?.isNotice == true else { return }
         history.hide([key])
-        drafts.remove(key)
+        drafts.close(key)
         path.removeAll { $0 == .card(key) }
         await Sweeper(device: device).sweep { $0 == key }
     }
@@ -219,13 +226,17 @@ public final class AppModel {
     public func dismissAllNotices() async {
         let keys = Set(notices.map(\.id))
         history.hide(keys)
-        for key in keys { drafts.remove(key) }
+        for key in keys { drafts.close(key) }
         await Sweeper(device: device).sweep(or: keys.contains)
     }
 
     public func discard(_ reply: UndeliveredReply) { keptReplies.remove(reply.id) }
 
     public func discard(_ message: SentOrder) { orders.remove(message.id) }
+
+    public func discard(_ message: UnsentMessage) { messageDrafts.remove(message.id) }
+
+    public func leaveNotificationsOff() { permission.leaveOff() }
 
     public func clearHistory() {
         let ended = inbox.entries.filter { !$0.isPending }.map(\.id)
@@ -286,7 +297,7 @@ public final class AppModel {
         drafts.load()
         keptReplies.load()
         orders.load()
-        messageDrafts.removeOld()
+        messageDrafts.load()
     }
 
     private func sendWhatIsSaved() {
@@ -366,6 +377,6 @@ public final class AppModel {
             }
         }
         Task { await Sweeper(device: device).sweep() }
-        Task { notificationsAllowed = await device.notifications.authorize() }
+        Task { await permission.check() }
     }
 }

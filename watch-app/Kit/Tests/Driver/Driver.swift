@@ -248,8 +248,11 @@ struct Driver {
                 "last_lines": model.result(of: entry.id)?.lastLines ?? "",
             ]
         }
+        var banners = gadget.screen.showing.value
+        let confirmation = banners.removeValue(forKey: AnswerReports.confirmationID)
         return [
-            "banners": gadget.screen.showing.value.map { id, shown -> [String: Any] in
+            "confirmation": confirmation?.title ?? "",
+            "banners": banners.map { id, shown -> [String: Any] in
                 [
                     "id": id, "title": shown.title, "subtitle": shown.subtitle, "body": shown.body,
                     "buttons": shown.buttons?.actions.map(\.rawValue) ?? [],

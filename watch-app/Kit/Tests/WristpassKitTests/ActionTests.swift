@@ -11,13 +11,13 @@ struct ActionTests {
 
     init() throws { (relay, phone) = try pairedPhone() }
 
-    @Test func allowIsSignedFromTheBannerAndConfirmedInSilence() async throws {
+    @Test func allowIsSignedFromTheBannerAndConfirmed() async throws {
         let request = try relay.ask()
         await phone.press(.allow, on: try await phone.banner(for: request))
         let heard = try #require(try relay.heard(request.key))
         #expect(heard.choice == .allow && heard.via == .banner)
         #expect(phone.model.status(of: request.key) == .confirmed("Host’s word"))
-        #expect(phone.screen.showing.value.isEmpty && phone.screen.scheduled.value.isEmpty)
+        #expect(phone.titles == ["Host’s word"] && phone.screen.scheduled.value.isEmpty)
         try await until { phone.background.open.value == 0 }
     }
 
@@ -29,6 +29,13 @@ struct ActionTests {
             #expect(try relay.heard(request.key)?.choice == .deny)
             #expect(try relay.heard(request.key)?.text == sent)
         }
+    }
+
+    @Test func aReasonThatCouldNotBeSentIsKept() async throws {
+        var banner = try await phone.banner(for: relay.ask())
+        banner.age = 0.15
+        await phone.press(.denyWithReason, on: banner, text: "Use pnpm")
+        #expect(phone.model.undeliveredReplies.map(\.text) == ["Use pnpm"])
     }
 
     @Test func anythingButAnAnswerOnlyOpensTheCard() async throws {

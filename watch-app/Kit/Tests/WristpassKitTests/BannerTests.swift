@@ -77,6 +77,14 @@ struct BannerTests {
         #expect(await phone.receive(genuine.push, id: "tag").buttons == nil)
     }
 
+    @Test func onlyWhatAPairedComputerSignedOrEndedIsGroupedUnderIt() async throws {
+        var request = try relay.ask()
+        #expect(await phone.receive(request.push, id: "tag").host == relay.hostID)
+        request.push.banner = "AAAA"
+        #expect(await phone.receive(request.push, id: "tag").host == nil)
+        #expect(await phone.receive(relay.withdraw(request), id: "tag").host == relay.hostID)
+    }
+
     @Test func aPayloadOfTheWrongShapeIsNoPush() {
         let payloads: [Any] = [
             "text", ["v": 2, "type": "test"], ["v": 1, "type": "request", "host": "../../etc"],
@@ -125,7 +133,7 @@ struct BannerTests {
         // So old that the inbox no longer lists it at all.
         relay.asked.removeAll { $0.key == second.key }
         await phone.press(.deny, on: banner)
-        try await until { phone.screen.showing.value.isEmpty }
+        try await until { phone.titles == ["Host’s word"] }
     }
 
     @Test func aBannerNewerThanTheInboxIsNotSweptByIt() async throws {

@@ -38,9 +38,8 @@ struct CorrectionTests {
         #expect(await headline(request) == sent)
         let status = try #require(model.status(of: request.key))
         #expect(status != .confirmed(sent) && !status.didNotCount)
-        await model.outbox.finishReports()
+        try await until { phone.buzzes(id: request.key.description) == 2 }
         #expect(phone.report(on: request)?.title == sent)
-        #expect(phone.report(on: request)?.urgency == .quiet)
 
         try relay.revise(request.key, to: 2, .delivered, "Denied on iPhone")
         #expect(await headline(request) == "Denied on iPhone")
@@ -56,7 +55,7 @@ struct CorrectionTests {
         try relay.revise(request.key, to: 2, .tooLate, lost)
         #expect(await headline(request) == lost)
         await model.outbox.finishReports()
-        #expect(phone.report(on: request)?.title == lost)
+        #expect(phone.titles == [lost], "the confirmation is taken back")
 
         relay[request.key].item.update = nil
         phone.relaunch()

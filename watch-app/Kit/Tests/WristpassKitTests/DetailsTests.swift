@@ -143,6 +143,24 @@ struct DetailsTests {
         #expect(layout.dangers.drawn(columns: 40) == ["wipes the disk"] && layout.riskReason == nil)
     }
 
+    @Test func aDrawingAndAPreviewKeepTheirShapeAndOtherCodeWraps() throws {
+        let lines = ["┌" + String(repeating: "─", count: 58) + "┐"] + (1...40).map { "│ \($0) a b" }
+        let text = lines.joined(separator: "\\n")
+        let code = #""type": "code", "spans": [{"text": "\#(text)"}]"#
+        let layout = try CardLayout(
+            card(
+                details: """
+                    {"body": [{\(code), "drawing": true}],
+                     "previews": [{"question": 0, "option": 0, "text": "\(text)"}]}
+                    """))
+        for rows in [layout.body, layout.preview(ofOption: 0, of: 0)] {
+            #expect(rows.drawn(columns: 20) == lines)
+            #expect(rows.map { $0.scrollsSideways(columns: 20) } == [true])
+            #expect(!rows[0].scrollsSideways(columns: 60))
+        }
+        #expect(try body("{\(code)}", columns: 20).allSatisfy { $0.count <= 20 })
+    }
+
     @Test func aBlankBodyDrawsNothingAndItsPreviewsShow() throws {
         let details = #"{"body": [{"type": "paragraph"}], "previews": [\#(Self.preview)]}"#
         let layout = try CardLayout(card(details: details))

@@ -62,12 +62,52 @@ struct DraftTests {
         #expect(model.drafts.draft(for: first.key) == nil)
     }
 
-    @Test func aHalfWrittenReplyPassesToTheNoticeThatReplacesItsOwn() async throws {
+    @Test(arguments: ["replaced", "cleared", "dismissed"])
+    func aHalfWrittenReplyOutlastsItsNoticeUntilItIsDelivered(ending: String) async throws {
         let first = try relay.notify()
         try await phone.openForm(first).replyText = "Yes, but"
-        relay.withdraw(first, reason: "replaced")
-        #expect(try await phone.openForm(relay.notify(session: "two")).replyText.isEmpty)
-        #expect(try await phone.openForm(relay.notify("Done.")).replyText == "Yes, but")
+        if ending == "dismissed" { await model.dismissAllNotices() }
+        relay.withdraw(first, reason: ending)
+        await model.catchUp()
+        phone.relaunch()
+        #expect(model.undeliveredReplies.map(\.text) == ["Yes, but"])
+
+        let (stranger, next) = (try relay.notify(session: "two"), try relay.notify("Done."))
+        let form = try await phone.openForm(next)
+        #expect(model.repliesToReuse(on: stranger.key).isEmpty)
+        form.reuse(try #require(model.repliesToReuse(on: next.key).first))
+        form.sendReply()
+        try await until { model.status(of: next.key)?.isConfirmed == true }
+        await model.catchUp()
+        #expect(try relay.heard(next.key)?.text == "Yes, but" && model.undeliveredReplies.isEmpty)
+    }
+
+    @Test func aReasonThatWasTypedIsAskedAboutAndOnlyWhatWasNotSentIsKept() async throws {
+        let request = try relay.ask(card: ["details": ["takes_note": true]])
+        let form = try await phone.openForm(request)
+        let deny = form.card.choices[1]
+        (form.reason, form.note) = ("Add tests first", "Only the fast ones")
+        form.choose(deny)
+        #expect(form.step == .explain(deny) && model.status(of: request.key) == nil)
+        form.explain(form.reason)
+        try await until { model.status(of: request.key)?.isConfirmed == true }
+        await model.catchUp()
+        #expect(try relay.heard(request.key)?.text == "Add tests first")
+        #expect(model.undeliveredReplies.map(\.text) == ["Only the fast ones"])
+    }
+
+    @Test func aMessageThatWasNotSentIsListedAfterItsSessionHasEnded() async throws {
+        let scene = try SessionScene()
+        try await scene.open()
+        let id = try await scene.show(.idle)
+        scene.form(for: id, at: .message).text = "Now the docs"
+        scene.phone.relaunch()
+        let unsent = try #require(scene.model.unsentMessages.first)
+        #expect(scene.model.session(id) == nil && unsent.text == "Now the docs")
+        #expect(unsent.origin == "shop\nlaptop · Claude Code")
+        scene.model.discard(unsent)
+        scene.phone.relaunch()
+        #expect(scene.model.unsentMessages.isEmpty)
     }
 
     @Test func aRejectedAnswerComesBackWithTheHostsReason() async throws {

@@ -59,6 +59,15 @@ extension Gadget {
         screen.showing.value[request.key.description]
     }
 
+    /// The title of every notification on the screen.
+    var titles: [String] { screen.showing.value.values.map(\.title).sorted() }
+
+    /// How often the notification with this id buzzes, now and within a few seconds.
+    func buzzes(id: String) -> Int {
+        let soon = screen.delays.value[id].map { $0 < 5 } == true ? screen.scheduled.value[id] : nil
+        return [screen.showing.value[id], soon].count(where: { $0 != nil && $0?.urgency != .quiet })
+    }
+
     func openForm(_ request: Asked) async throws -> CardForm {
         await model.catchUp()
         guard case .card(let verified) = model.entry(request.key)?.content else {

@@ -98,6 +98,39 @@ struct HistoryTests {
         #expect(model.recent.map(\.id) == [second.key])
     }
 
+    @Test func whatEndedWhileTheAppWasClosedIsThereWithTheLastDecisionFirst() async throws {
+        let requests = try (0..<30).map { try relay.ask("\($0)") }
+        let start = Date(timeIntervalSince1970: Date.now.timeIntervalSince1970.rounded())
+        let times = (0..<30).map { start - TimeInterval($0) }
+        for (request, time) in zip(requests, times) { relay.withdraw(request, at: time) }
+        try await reopen(untilRecentHas: 30)
+        relay.asked = []
+        try await reopen(untilRecentHas: 30)
+        #expect(model.recent.map(\.id) == requests.map(\.key))
+        #expect(model.recent.map(\.endedAt) == times)
+    }
+
+    @Test func aReasonStaysWithItsDenial() async throws {
+        let request = try relay.ask()
+        await phone.press(.denyWithReason, on: try await phone.banner(for: request), text: "Later")
+        try await reopen(untilRecentHas: 1)
+        #expect(model.reason(on: request.key) == "Later" && model.undeliveredReplies.isEmpty)
+    }
+
+    @Test func aPromptThatIsAskedAgainHasOneRow() async throws {
+        let first = try relay.ask(card: ["nonce": "one"])
+        await model.catchUp()
+        relay.withdraw(first, reason: "replaced")
+        let (again, twin) = (
+            try relay.ask(card: ["nonce": "one"]), try relay.ask(card: ["nonce": "two"])
+        )
+        await model.catchUp()
+        #expect(model.recent.isEmpty)
+        for request in [again, twin] { relay.withdraw(request) }
+        await model.catchUp()
+        #expect(model.recent.map(\.id) == [twin.key, again.key])
+    }
+
     @Test func onlyTheNewestOfTheLastWeekAreKept() async throws {
         let lastWeek = Int64((Date.now - 8 * 24 * 3600).timeIntervalSince1970 * 1000)
         let old = try relay.ask(card: ["created_at": lastWeek])
@@ -133,7 +166,7 @@ struct HistoryTests {
         try await decideTwo()
         let notice = try relay.notify()
         try await phone.openForm(notice).replyText = "Yes"
-        model.keptReplies.keep("No", for: notice.key, about: nil, refusal: "Too soon")
+        model.keptReplies.keep("No", for: notice.key, origin: nil, refusal: "Too soon")
         try await model.unpair(relay.hostID, withWatch: false)
         phone.relaunch()
         #expect(storedCards.isEmpty && model.undeliveredReplies.isEmpty)

@@ -63,11 +63,6 @@ struct NoteAndResultTests {
         #expect(model.note(on: request.key) == nil)
     }
 
-    @Test func aDraftFromBeforeNotesStillOpens() throws {
-        let stored = Data(#"{"picks": [], "reason": "Not so", "replyText": ""}"#.utf8)
-        #expect(try JSONDecoder().decode(Draft.self, from: stored).reason == "Not so")
-    }
-
     @Test func aCallIsRunningOnlyWhileACurrentSessionListsIt() async throws {
         let key = try await allow()
         try relay.revise(key, to: 1, .delivered, "Allowed", result: CallResult(state: .running))

@@ -16,7 +16,7 @@ struct PairingTests {
     @Test func aLinkSurvivesBeingPastedAndABrokenOneIsNamed() throws {
         let (text, link) = (scene.text, scene.link)
         for pasted in [
-            "\u{feff} <\(text)>\r\n", "(“\(text)”).", "W\(text.dropFirst())",
+            "\u{feff} <\(text)>\r\n", "(“\(text)”).", "**«\(text)»**!", "W\(text.dropFirst())",
             "\(text.prefix(30))\r\n  \(text.dropFirst(30))",
         ] {
             #expect(try PairingLink(pasted: pasted) == link)
@@ -45,7 +45,7 @@ struct PairingTests {
         #expect { try PairingLink(pasted: link) } throws: {
             $0.localizedDescription.contains("lacks its start")
         }
-        #expect(try PairingLink(pasted: "http://\(link)").host == relay.hostID)
+        #expect(try PairingLink(pasted: "Http://\(link).").host == relay.hostID)
     }
 
     @Test func aUsedLinkIsRefusedBeforeAnythingIsConfirmed() async throws {
@@ -59,6 +59,44 @@ struct PairingTests {
         let used = "This link has been used. Run “wristpass pair” for a new one."
         #expect(other.model.pairingFlow?.stage == .failed(used, canRetry: false))
         #expect(scene.joins.count == 1)
+    }
+
+    @Test func aRevokedPhoneThatOpensItsOldLinkIsToldSo() async throws {
+        try scene.serve(offer: scene.offer(by: relay.host), singleUse: true)
+        try await scene.check().join()
+        let pairingRoutes = relay.interfere
+        relay.interfere = {
+            $0.path.hasSuffix("/inbox")
+                ? try .problem(401, "unauthorized") : try await pairingRoutes($0)
+        }
+        #expect(try await "\(scene.check().stage)".contains("laptop has revoked this device"))
+    }
+
+    @Test func openingALinkAgainDoesNotUndoItsJoin() async throws {
+        let flow = try await scene.check()
+        phone.network.isUp.value = false
+        let joining = Task { await flow.join() }
+        try await until { flow.stage == .joining }
+        phone.model.beginPairing(link: scene.text + ".")
+        phone.network.isUp.value = true
+        await joining.value
+        #expect(phone.model.pairings.count == 1 && phone.model.pairingFlow === flow)
+    }
+
+    @Test func notificationsMayBeLeftOffUntilTheyHaveBeenOnAgain() async throws {
+        try relay.pair(phone)
+        func warnings(whenAllowed isAllowed: Bool) async -> [String] {
+            phone.screen.isAllowed.value = isAllowed
+            phone.relaunch()
+            await phone.model.permission.check()
+            return phone.model.warnings.map(\.title)
+        }
+        #expect(await warnings(whenAllowed: false) == ["Notifications are off"])
+        phone.model.leaveNotificationsOff()
+        #expect(phone.model.warnings.isEmpty)
+        #expect(await warnings(whenAllowed: false).isEmpty)
+        #expect(await warnings(whenAllowed: true).isEmpty)
+        #expect(await warnings(whenAllowed: false) == ["Notifications are off"])
     }
 
     @Test func beingOfflineIsSaidWhileTheCheckStillTries() async throws {

@@ -123,9 +123,10 @@ final class PretendRelay: Transport {
 
     /// Returns the push that says so.
     @discardableResult
-    func withdraw(_ request: Asked, reason: String = "terminal") -> Push {
+    func withdraw(_ request: Asked, reason: String = "terminal", at endedAt: Date? = nil) -> Push {
         self[request.key].item.state = "withdrawn"
         self[request.key].item.reason = reason
+        self[request.key].item.endedAt = endedAt
         let items = asked.map(\.item)
         var push = request.push
         (push.type, push.banner, push.state, push.reason) = ("settled", nil, "withdrawn", reason)

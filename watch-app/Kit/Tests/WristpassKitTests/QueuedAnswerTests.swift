@@ -57,7 +57,7 @@ struct QueuedAnswerTests {
         let watchToken = try watch.device.account()?.tokens[relay.url]
         #expect(relay.answerCalls.map(\.token) == [watchToken])
         #expect(watch.model.status(of: request.key) == .confirmed("Host’s word"))
-        #expect(watch.screen.showing.value.isEmpty && watch.screen.scheduled.value.isEmpty)
+        #expect(watch.titles == ["Host’s word"] && watch.screen.scheduled.value.isEmpty)
         #expect(try phone.device.account()?.watchAnswers == [])
     }
 

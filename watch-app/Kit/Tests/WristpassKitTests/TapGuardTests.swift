@@ -159,16 +159,18 @@ struct TapGuardTests {
         await expectGuarded { move(300) }
         move(303)
         #expect(takesATap())
-        // A slow scroll adds up.
+        // A slow slide adds up.
         await expectGuarded { for y: CGFloat in [306, 309] { move(y) } }
     }
 
-    @Test func aRunOfQuickTapsNeverGetsThrough() async {
+    @Test func anIgnoredTapIsReportedAndDoesNotExtendTheWait() async {
         model.tapGuard.noteScreenChange()
-        for _ in 0..<10 {
+        for _ in 0..<3 {
             await pass(milliseconds: 150)
-            #expect(!takesATap())
+            #expect(!model.tapGuard.tap(on: button) {})
         }
+        await pass(milliseconds: 50)
+        #expect(takesATap())
     }
 
     @Test func whatHappensOnAnotherScreenCostsNoTap() async throws {

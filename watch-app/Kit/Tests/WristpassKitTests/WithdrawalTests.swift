@@ -57,7 +57,7 @@ struct WithdrawalTests {
         phone.relaunch()
         try await goOnlineUntilAllIsSent()
         #expect(try requests.map { try relay.heard($0.key)?.choice } == [nil, .allow])
-        #expect(phone.screen.showing.value.isEmpty && model.answersWithoutCard.isEmpty)
+        #expect(phone.titles == ["Host’s word"] && model.answersWithoutCard.isEmpty)
         #expect(model.canAnswer(try #require(model.entry(requests[0].key))))
     }
 
@@ -67,7 +67,7 @@ struct WithdrawalTests {
         phone.network.isUp.value = true
         try await until { model.status(of: request.key) == .confirmed("Host’s word") }
         try await until {
-            phone.screen.showing.value.isEmpty && phone.screen.scheduled.value.isEmpty
+            phone.titles == ["Host’s word"] && phone.screen.scheduled.value.isEmpty
         }
     }
 
@@ -86,12 +86,13 @@ struct WithdrawalTests {
         let outdated = try report(on: request)
         try await goOnlineUntilAllIsSent()
         await phone.press(.withdraw, on: outdated)
-        #expect(phone.screen.showing.value.values.map(\.title) == ["Your earlier answer stands"])
+        #expect(phone.titles == ["Host’s word", "Your earlier answer stands"])
     }
 
     @Test func anUnsentAllowIsChangedOnItsCard() async throws {
         let request = try relay.ask()
         let form = try await phone.openForm(request)
+        model.setInFront(true)
         phone.network.isUp.value = false
         for choice in form.card.choices {
             #expect(model.canAnswer(try #require(model.entry(request.key))))

@@ -1,5 +1,6 @@
 // The text of every reply to a notice, from the tap on Send until a receipt confirms it, the person
 // discards it or sends it again, or a month has passed. How far a reply has come is `Outbox`'s to know.
+// Words that could no longer be sent where they were written are kept here too, to go as a reply.
 
 import Foundation
 import Observation
@@ -40,10 +41,13 @@ final class KeptReplies {
         for other in replies.keys where other.request == id.request && other != id { remove(other) }
     }
 
-    /// For a reply that was written on a notification, whose field is gone, and was never signed.
-    func keep(_ text: String, for key: RequestKey, about subject: Tap.Subject?, refusal: String) {
+    /// For words that were never signed, and whose field is gone.
+    func keep(
+        _ text: String, for key: RequestKey, origin: String?, sessionKey: String? = nil,
+        refusal: String
+    ) {
         let reply = KeptReply(
-            id: .init(request: key, text: text), date: .now, origin: subject?.origin,
+            id: .init(request: key, text: text), date: .now, origin: origin, sessionKey: sessionKey,
             refusal: refusal)
         replies[reply.id] = reply
         try? put(reply)

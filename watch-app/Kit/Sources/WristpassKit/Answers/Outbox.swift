@@ -28,7 +28,8 @@ final class Outbox {
 
     init(
         device: Device, access: RelayAccess, companion: any Companion,
-        background: any BackgroundTime, keptReplies: KeptReplies, history: History
+        background: any BackgroundTime, keptReplies: KeptReplies, history: History,
+        haptics: Haptics
     ) {
         self.device = device
         self.access = access
@@ -36,7 +37,7 @@ final class Outbox {
         self.keptReplies = keptReplies
         self.history = history
         files = JSONFolder(folder: device.folder.appendingPathComponent("taps"))
-        reports = AnswerReports(notifications: device.notifications)
+        reports = AnswerReports(notifications: device.notifications, haptics: haptics)
         phoneQueue = PhoneQueue(device: device, companion: companion)
         load()
     }
@@ -87,7 +88,7 @@ final class Outbox {
         for (key, tap) in taps where deliveries[key] == nil {
             guard let channel = try? device.channel(to: key.host) else { continue }
             let now = access.clock.now(at: channel.pairing.relay)
-            let addsToHistory = tap.status.restsOnReceipt || tap.note != nil
+            let addsToHistory = tap.status.restsOnReceipt || tap.note != nil || tap.reason != nil
             let isListed = keptReplies.hasText(of: tap) || (addsToHistory && history.has(key))
             if tap.subject.expiresAt + Self.keptAfterExpiry < now, !isListed {
                 drop(key)
@@ -105,7 +106,10 @@ final class Outbox {
         guard status != .withdrawn else { return drop(key) }
         record(status, revision: receipt.revision, for: key)
         if status.isHandedOver, let channel = try? device.channel(to: key.host) {
-            start(tap, over: channel) { await $0.waitUntilSettled() }
+            start(tap, over: channel) { [self] delivery in
+                await delivery.waitUntilSettled()
+                if !Task.isCancelled, let tap = taps[key] { reports.stopAwaiting(tap) }
+            }
         }
     }
 
@@ -148,8 +152,11 @@ final class Outbox {
     /// Returns once the system has every report so far.
     func finishReports() async { await reports.finish() }
 
+    func removeConfirmation() { reports.removeConfirmation() }
+
     func forget(_ host: HostID) {
         load()
+        removeConfirmation()
         for key in taps.keys where key.host == host { drop(key) }
     }
 
@@ -207,7 +214,7 @@ final class Outbox {
         if status == .accepted, tap.isReply {
             tap.receiptDueAt = .now + access.timing.replyReceipt / .seconds(1)
         }
-        if case .confirmed = status { keptReplies.removeText(of: tap) }
+        if status.isConfirmed { keptReplies.removeText(of: tap) }
         do {
             try files.put(tap, as: key.description)
         } catch {

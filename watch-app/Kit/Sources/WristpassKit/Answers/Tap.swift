@@ -17,9 +17,11 @@ struct Tap: Codable, Sendable {
         /// The computer's distinct name, if it has a namesake.
         var computer: String?
 
-        /// What best tells it from other requests, for a notification's subtitle.
-        var name: String {
-            [computer, preview?.unlessBlank ?? title].compactMap { $0 }.joined(separator: " · ")
+        /// What best tells it from other requests, for a notification's subtitle. Only a banner's
+        /// preview may stand there, since a card's secrets are not masked.
+        func name(via: Answer.Via) -> String {
+            let words = via == .banner ? preview?.unlessBlank : nil
+            return [computer, words ?? title].compactMap { $0 }.joined(separator: " · ")
         }
     }
 
@@ -46,7 +48,11 @@ struct Tap: Codable, Sendable {
     /// Whether it is a reply to a notice, as opposed to an answer to a prompt.
     var isReply: Bool { response.choice == .reply }
 
+    var name: String { subject.name(via: via) }
+
     var note: String? { response.choice.allows ? response.text : nil }
+
+    var reason: String? { response.choice.refuses ? response.text : nil }
 
     init(
         _ response: Response, to subject: Subject, via: Answer.Via, over channel: HostChannel,

@@ -62,8 +62,8 @@ public enum TapStatus: Codable, Equatable, Sendable {
         switch self {
         case .sending, .accepted, .confirmed: nil
         case .notSent:
-            "The relay can’t be reached. Unless you withdraw your answer, it is sent as soon as "
-                + "Wristpass is running and back online."
+            "The relay can’t be reached. Wristpass tries only while it runs, so open it once you "
+                + "are back online, or withdraw your answer."
         case .queued:
             "The Watch can’t reach the relay, so the iPhone sends your answer once it has it. "
                 + "If that takes long, open Wristpass."
@@ -96,6 +96,10 @@ public enum TapStatus: Codable, Equatable, Sendable {
         case .confirmed, .tooLate: true
         default: false
         }
+    }
+
+    var isConfirmed: Bool {
+        if case .confirmed = self { true } else { false }
     }
 
     var isHandedOver: Bool {

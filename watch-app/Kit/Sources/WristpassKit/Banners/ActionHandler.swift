@@ -31,11 +31,11 @@ struct ActionHandler {
             await outbox.waitUntilReported(key)
         } catch {
             var problem = error.localizedDescription
-            if choice == .reply, let text = text?.unlessBlank, let key = shown.key {
-                keptReplies.keep(text, for: key, about: verified, refusal: problem)
-                problem += " The text of your reply is kept in Wristpass."
+            if let text = text?.unlessBlank, let key = shown.key {
+                keptReplies.keep(text, for: key, origin: verified?.origin, refusal: problem)
+                problem += " Your text is kept in Wristpass."
             }
-            await report(problem, about: shown.key, named: verified?.name)
+            await report(problem, about: shown.key, named: verified?.name(via: .banner))
         }
     }
 
@@ -57,10 +57,10 @@ struct ActionHandler {
         var id = key?.description ?? "refused"
         // The earlier answer keeps its own report, and "Nothing was sent" may be untrue of it.
         if let earlier = key.flatMap({ outbox.taps[$0] }) {
-            (report.title, report.subtitle) = ("Your earlier answer stands", earlier.subject.name)
+            (report.title, report.subtitle) = ("Your earlier answer stands", earlier.name)
             id = "refused"
         }
-        await device.notifications.post(report, id: id, after: nil)
+        await device.notifications.postTwice(report, id: id)
     }
 
     private func verify(_ shown: ShownBanner, offers choice: ChoiceID) throws
@@ -70,9 +70,8 @@ struct ActionHandler {
             "This notification could not be verified. Open Wristpass to see what is waiting.")
         guard let key = shown.push?.key, let sealed = shown.push?.banner else { throw unverified }
         let channel = try device.channel(to: key.host)
-        guard let banner = try? channel.openBanner(sealed, about: key.request) else {
-            throw unverified
-        }
+        guard let banner = try? channel.verify(channel.unsealBanner(sealed), about: key.request)
+        else { throw unverified }
         // Bytes, because `==` on strings takes different spellings of a letter as the same.
         let onScreen = [shown.title, shown.subtitle, shown.body].map { Data($0.utf8) }
         guard onScreen == [banner.title, banner.subtitle, banner.body].map({ Data($0.utf8) }) else {

@@ -13,6 +13,15 @@ public protocol Notifications: Sendable {
     func remove(_ ids: [String])
 }
 
+extension Notifications {
+    /// Buzzes twice, which a wrist can tell from a confirmation's once. The system alerts again for a
+    /// notification that replaces a delivered one.
+    func postTwice(_ presentation: Presentation, id: String) async {
+        await post(presentation, id: id, after: nil)
+        await post(presentation, id: id, after: 2)
+    }
+}
+
 /// A notification as it was on the screen. Any of it may be the relay's invention.
 public struct ShownBanner: Equatable, Sendable {
     public let id: String
@@ -64,6 +73,13 @@ public struct Presentation: Equatable, Sendable {
     public var urgency = Urgency.normal
     /// Kept with the notification, for the action handler and for sweeps.
     public var push: Push?
+    /// The paired computer that it is about, by which the system groups it.
+    public var host: HostID?
+
+    /// A banner that a Watch could not verify is left to the system's own look.
+    public var category: String? {
+        push?.opened == nil ? buttons?.rawValue : buttons?.categoryWithLongLook
+    }
 }
 
 /// A set of buttons: a notification category.
@@ -73,6 +89,8 @@ public enum BannerButtons: String, CaseIterable, Sendable {
     case reply = "wristpass.reply"
     /// On the report that an answer is not sent yet, or is on its way to the phone.
     case notSent = "wristpass.notSent"
+
+    public var categoryWithLongLook: String { rawValue + ".longLook" }
 
     /// Double Tap fires the first action that is not destructive, so Review always leads. A Watch
     /// without the app is reported to hide Review, so the action after it grants nothing either.

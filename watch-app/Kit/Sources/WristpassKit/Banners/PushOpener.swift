@@ -51,23 +51,26 @@ public struct PushOpener: Sendable {
         else { return unverified }
 
         let over = { (words: String) in
-            Presentation(title: channel.hostName, body: words, urgency: .quiet, push: push)
+            Presentation(
+                title: channel.hostName, body: words, urgency: .quiet, push: push, host: key.host)
         }
         if sweeper.hasEnded(push) {
             return over(describeEnding(state: push.state, reason: push.reason))
         }
-        guard let sealed = push.banner,
-            let banner = try? channel.openBanner(sealed, about: key.request)
+        guard let sealed = push.banner, let opened = try? channel.unsealBanner(sealed),
+            let banner = try? channel.verify(opened, about: key.request)
         else { return unverified }
         if await channel.hasExpired(key, at: banner.expiresAt, over: access) {
             return over("Expired")
         }
 
+        var kept = push
+        kept.opened = device.kind == .watch || channel.pairing.includesWatch ? opened : nil
         let urgency: Presentation.Urgency = banner.kind == .notice ? .normal : .timeSensitive
         return Presentation(
             title: banner.title, subtitle: banner.subtitle, body: banner.body,
             buttons: BannerButtons(for: banner),
-            urgency: push.quiet == true ? .quiet : urgency, push: push)
+            urgency: push.quiet == true ? .quiet : urgency, push: kept, host: key.host)
     }
 
     /// Seals a message to this device and opens it, which takes all that opening a banner does.

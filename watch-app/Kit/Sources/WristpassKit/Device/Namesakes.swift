@@ -17,14 +17,11 @@ extension HostChannel {
 
     var hostName: String { distinctName ?? pairing.hostName }
 
-    /// The banner as it is to be shown. A computer that has a namesake goes first in its subtitle,
-    /// where no screen cuts it.
-    func openBanner(_ sealed: String, about request: RequestID) throws -> Banner {
-        var banner: Banner = try open(sealed, about: request)
-        guard let distinctName else { return banner }
-        var parts = banner.subtitle.components(separatedBy: Self.separator).filter { !$0.isEmpty }
+    /// A computer that has a namesake goes first in a banner's subtitle, where no screen cuts it.
+    func distinctSubtitle(_ subtitle: String) -> String {
+        guard let distinctName else { return subtitle }
+        var parts = subtitle.components(separatedBy: Self.separator).filter { !$0.isEmpty }
         if let own = parts.lastIndex(of: pairing.hostName) { parts.remove(at: own) }
-        banner.subtitle = ([distinctName] + parts).joined(separator: Self.separator)
-        return banner
+        return ([distinctName] + parts).joined(separator: Self.separator)
     }
 }

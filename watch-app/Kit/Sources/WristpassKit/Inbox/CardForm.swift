@@ -157,6 +157,9 @@ public final class CardForm {
             tapGuard.noteScreenChange()
         } else if needsSecondStep(choice) {
             step = .confirm(choice)
+        } else if choice.id.refuses, reason.unlessBlank != nil {
+            // A reason that was typed, and is out of sight now, is neither left out nor sent unseen.
+            step = .explain(choice)
         } else {
             send(choice)
         }

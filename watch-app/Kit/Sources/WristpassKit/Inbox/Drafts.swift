@@ -1,5 +1,6 @@
 // What the person has typed or picked on a card. It outlasts the card's screen and the app, and
-// passes to a card that the host issues in that one's place.
+// passes to a card that the host issues in that one's place. Once it can't be sent any more, its words
+// go to `KeptReplies`.
 
 import Foundation
 
@@ -23,6 +24,9 @@ final class Drafts {
         let fingerprint: String
         let expiresAt: Date
         let draft: Draft
+        /// Who it was for. Version 0.2.0 stored neither.
+        var origin: String?
+        var sessionKey: String?
     }
 
     /// How long after a card's expiry its draft waits for the host to ask again.
@@ -30,15 +34,19 @@ final class Drafts {
 
     private var records: [RequestKey: Record] = [:]
     private let files: JSONFolder<Record>
+    private let outbox: Outbox
+    private let keptReplies: KeptReplies
 
-    init(device: Device) {
+    init(device: Device, outbox: Outbox, keptReplies: KeptReplies) {
+        self.outbox = outbox
+        self.keptReplies = keptReplies
         files = JSONFolder(folder: device.folder.appendingPathComponent("drafts"))
     }
 
     func load() {
         for record in files.all() where records[record.key] == nil { records[record.key] = record }
         for record in records.values where record.expiresAt + Self.keptAfterExpiry < .now {
-            remove(record.key)
+            close(record.key)
         }
     }
 
@@ -49,7 +57,8 @@ final class Drafts {
         let (key, card) = (verified.key, verified.card)
         guard draft != Draft(for: card) else { return remove(key) }
         let record = Record(
-            key: key, fingerprint: card.fingerprint, expiresAt: card.expiresAt, draft: draft)
+            key: key, fingerprint: card.fingerprint, expiresAt: card.expiresAt, draft: draft,
+            origin: card.origin, sessionKey: card.details?.sessionKey)
         records[key] = record
         try? files.put(record, as: key.description)
     }
@@ -66,11 +75,30 @@ final class Drafts {
         remove(latest.key)
     }
 
-    func remove(_ key: RequestKey) {
-        if records.removeValue(forKey: key) != nil { try? files.remove(key.description) }
+    /// A prompt's draft waits while the host may ask again. A notice may never have a successor.
+    func noteEnding(of key: RequestKey, isForGood: Bool) {
+        if isForGood || draft(for: key)?.replyText.unlessBlank != nil { close(key) }
+    }
+
+    /// Deletes a draft, and keeps those of its words that no answer has taken.
+    func close(_ key: RequestKey) {
+        guard let record = records[key] else { return }
+        let draft = record.draft
+        if let earlier = draft.reusedReply, earlier.request != key { keptReplies.remove(earlier) }
+        let texts = [draft.reason, draft.note, draft.replyText].compactMap { $0?.unlessBlank }
+        for text in texts where text != outbox.taps[key]?.response.text {
+            keptReplies.keep(
+                text, for: key, origin: record.origin, sessionKey: record.sessionKey,
+                refusal: "You had not sent it when its card went away.")
+        }
+        remove(key)
     }
 
     func forget(_ host: HostID) {
         for key in records.keys where key.host == host { remove(key) }
+    }
+
+    private func remove(_ key: RequestKey) {
+        if records.removeValue(forKey: key) != nil { try? files.remove(key.description) }
     }
 }

@@ -19,6 +19,7 @@ final class History {
         /// Version 0.2.0 kept no such notice.
         var isUnansweredNotice: Bool?
         let sealedResult: String?
+        let endedAt: Date?
     }
 
     private struct Mark: Codable {
@@ -81,7 +82,8 @@ final class History {
         newestFirst.filter { $0.key.host == pairing.id }.map {
             InboxEntry(
                 id: $0.key, hostName: pairing.hostName, content: .loading, ending: $0.ending,
-                relay: pairing.relay, seq: $0.seq, receipt: $0.receipt, wasAnswered: $0.wasAnswered,
+                endedAt: $0.endedAt, relay: pairing.relay, seq: $0.seq, receipt: $0.receipt,
+                wasAnswered: $0.wasAnswered,
                 sealedResult: $0.sealedResult)
         }
     }
@@ -98,7 +100,7 @@ final class History {
             key: key, seq: entry.seq, date: entry.card?.createdAt ?? records[key]?.date ?? .now,
             ending: ending, receipt: receipt, wasAnswered: entry.wasAnswered, hasCard: hasCard(key),
             isUnansweredNotice: entry.isUnansweredNotice ? true : records[key]?.isUnansweredNotice,
-            sealedResult: entry.sealedResult)
+            sealedResult: entry.sealedResult, endedAt: entry.endedAt)
         if !record.hasCard, let sealed = entry.sealedCard {
             record.hasCard = (try? cardFiles.put(sealed, as: key.description)) != nil
         }
@@ -121,7 +123,9 @@ final class History {
         for key in records.keys where key.host == host { remove(key) }
     }
 
-    private var newestFirst: [Record] { records.values.sorted { $0.date > $1.date } }
+    private var newestFirst: [Record] {
+        records.values.sorted { $0.endedAt ?? $0.date > $1.endedAt ?? $1.date }
+    }
 
     /// Deletes the marks that are too old to matter.
     private func markedKeys(in files: JSONFolder<Mark>) -> Set<RequestKey> {
@@ -144,7 +148,9 @@ final class History {
         }
         for group in groups.values {
             for (place, record) in group.enumerated()
-            where place >= mostKept || record.date + Self.lifetime < .now {
+            where place >= (record.hasCard ? mostKept : RelayClient.mostEndings)
+                || record.date + Self.lifetime < .now
+            {
                 remove(record.key)
             }
         }

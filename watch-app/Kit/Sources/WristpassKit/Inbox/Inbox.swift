@@ -12,10 +12,6 @@ final class Inbox {
         case failed(String)
     }
 
-    /// A host revises a receipt within a day of its request's end. The rest is for the request's own
-    /// life, and for the time that the relay keeps the revision.
-    private static let revisableFor: TimeInterval = 3 * 24 * 3600
-
     private(set) var entries: [InboxEntry] = []
     /// A relay is missing until its first reply or failure.
     private(set) var connections: [RelayURL: Connection] = [:]
@@ -130,8 +126,11 @@ final class Inbox {
 
             try await fetchPending(missingCards(channels) { $0.isPending })
             guard let listing else { return version }
-            if !reachesBack(listing.items, to: before) {
-                await fetchRevisions(beyond: listing.items, channels)
+            if mayLeaveNewsOut(listing.items, given: before),
+                let items = try? await channels.first?.client(over: access).allEndings()
+            {
+                try Task.checkCancellation()
+                show(items, from: client.relay, channels)
             }
             return listing.hosts.isEmpty ? nil : listing.version
         } catch {
@@ -147,7 +146,6 @@ final class Inbox {
         revoked.remove(host)
     }
 
-    /// The relay turns away a device that has no host left, which is an empty inbox.
     private func list(_ client: RelayClient, after version: String?) async throws
         -> RelayClient.Listing?
     {
@@ -159,8 +157,6 @@ final class Inbox {
             // As a failed connection, the warning would come and go with every poll.
             tooOld.insert(client.relay)
             return nil
-        } catch  where error.refusal == "unauthorized" {
-            return RelayClient.Listing(version: "", hosts: [], items: [])
         }
     }
 
@@ -179,7 +175,9 @@ final class Inbox {
             }
             let entry = InboxEntry(item, from: channel, knownAs: entry(item.key))
             fresh.append(entry)
-            if item.isOverForGood(by: entry.receipt) { drafts.remove(item.key) }
+            if !item.isPending {
+                drafts.noteEnding(of: item.key, isForGood: item.isOverForGood(by: entry.receipt))
+            }
         }
         for entry in fresh { history.keep(entry) }
         let listed = Set(fresh.map(\.id))
@@ -191,35 +189,16 @@ final class Inbox {
         }
     }
 
-    /// Whether a list has an ending that was known `before`, and has not changed. The relay lists a
-    /// revised request as the last to have ended, so such a list leaves no revision out.
-    private func reachesBack(_ listed: [Item], to before: [InboxEntry]) -> Bool {
-        before.contains { known in
-            !known.isPending && listed.contains { $0.key == known.id }
-                && entry(known.id)?.ending == known.ending
-        }
-    }
-
-    /// Corrects the recent requests that the relay's usual list has no room for.
-    private func fetchRevisions(beyond listed: [Item], _ channels: [HostChannel]) async {
-        guard listed.count(where: { !$0.isPending }) >= RelayClient.usualEndings,
-            let client = channels.first?.client(over: access)
-        else { return }
-        let unlisted = entries.filter { entry in
-            entry.relay == client.relay && !listed.contains { $0.key == entry.id }
-                && (entry.card?.createdAt ?? .now) + Self.revisableFor > .now
-        }
-        guard !unlisted.isEmpty, let items = try? await client.allEndings()
-        else { return }
-        for item in items where item.update != nil {
-            guard !item.isPending, let index = entries.firstIndex(where: { $0.id == item.key }),
-                let channel = channels.first(where: { $0.pairing.id == item.host })
-            else { continue }
-            let revised = InboxEntry(item, from: channel, knownAs: entries[index])
-            entries[index] = revised
-            history.keep(revised)
-            if let receipt = revised.receipt { outbox.note(receipt, for: item.key) }
-        }
+    /// Whether a list is full, and has no ending that was known `before` and has not changed. The relay
+    /// lists a revised request as the last to have ended, so any other list has all that is new.
+    private func mayLeaveNewsOut(_ listed: [Item], given before: [InboxEntry]) -> Bool {
+        let ended = listed.filter { !$0.isPending }.map(\.key)
+        return ended.count >= RelayClient.usualEndings
+            && !before.contains { known in
+                !known.isPending && ended.contains(known.id)
+                    && entry(known.id)?.ending == known.ending
+                    && entry(known.id)?.receipt?.revision == known.receipt?.revision
+            }
     }
 
     private func hideRepeatedNotices() {

@@ -10,7 +10,8 @@ public struct InboxEntry: Equatable, Identifiable, Sendable {
         case unavailable(String)
     }
 
-    struct Asker: Hashable {
+    /// A name that is unique only within its host.
+    struct HostScoped: Hashable {
         let host: HostID
         let key: String
     }
@@ -20,6 +21,7 @@ public struct InboxEntry: Equatable, Identifiable, Sendable {
     public internal(set) var content: Content
     /// How it ended, in the host's words if a receipt has come. Nil while it is pending.
     public let ending: String?
+    public let endedAt: Date?
     let relay: RelayURL
     /// Its place among its host's requests. A card that is issued again keeps its date, but not this.
     let seq: Int64
@@ -38,12 +40,19 @@ public struct InboxEntry: Equatable, Identifiable, Sendable {
     }
 
     /// The session that it came from. One whose card has not come yet counts as its own.
-    var asker: Asker { Asker(host: id.host, key: card?.session ?? id.request.description) }
+    var asker: HostScoped {
+        HostScoped(host: id.host, key: card?.session ?? id.request.description)
+    }
 
     var isPending: Bool { ending == nil }
     var isNotice: Bool { card?.kind == .notice }
     /// One whose card has not come yet counts as the newest.
     var createdAt: Date { card?.createdAt ?? .distantFuture }
+
+    /// The same for every request in which a host has asked one prompt. Nil until the card has come.
+    var prompt: HostScoped? {
+        card.map { HostScoped(host: id.host, key: $0.nonce ?? id.request.description) }
+    }
 
     var isUnansweredNotice: Bool { isNotice && !wasAnswered }
 
@@ -70,7 +79,8 @@ extension InboxEntry {
         self.init(
             id: item.key, hostName: channel.pairing.hostName, content: known?.content ?? .loading,
             ending: receipt?.message ?? (item.isPending ? known?.ending : item.ending),
-            relay: channel.pairing.relay, seq: item.seq, receipt: receipt,
+            endedAt: known?.endedAt ?? item.endedAt, relay: channel.pairing.relay, seq: item.seq,
+            receipt: receipt,
             wasAnswered: item.state == "answered",
             sealedCard: known?.sealedCard, sealedReceipts: item.sealedReceipts)
         if receipt == known?.receipt {

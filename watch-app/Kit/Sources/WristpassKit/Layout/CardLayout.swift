@@ -31,7 +31,7 @@ public struct CardLayout: Sendable {
     /// Empty if the option has none.
     public func preview(ofOption option: Int, of question: Int) -> [CardRow] {
         previews.filter { $0.question == question && $0.option == option }
-            .flatMap { [CardRow]($0.text, look: .code) }
+            .flatMap { [CardRow](drawing: [TextSpan($0.text)]) }
     }
 
     /// Neighbours with the same cause share it, since it may be long.

@@ -49,6 +49,8 @@ public struct CardRow: Equatable, Sendable {
     var isQuoted = false
     /// The digits of its diff's longest line number.
     var numberWidth = 0
+    /// For a drawing, which is never wrapped: the columns of its longest line.
+    var drawingWidth: Int?
 
     /// However deep a list is, it leaves most of the width to its text.
     public func margins(columns: Int) -> Margins {
@@ -60,13 +62,16 @@ public struct CardRow: Equatable, Sendable {
 
     /// What to draw beside the margins, where the row as a whole is `columns` wide.
     public func text(columns: Int) -> [TextSpan] {
-        let margins = margins(columns: columns)
-        let width = columns - margins.quote - margins.indent - margins.marker
+        let width = max(widthOfText(columns: columns), drawingWidth ?? 0)
         let drawn =
             look.isMonospaced
             ? monospacedLines(columns: width)
             : lines.map { ProseWrapping.markingBreaks(in: $0.spans, columns: width) }
         return drawn.joined(separator: [TextSpan("\n")]).filter { !$0.text.isEmpty }
+    }
+
+    public func scrollsSideways(columns: Int) -> Bool {
+        drawingWidth.map { $0 > widthOfText(columns: columns) } ?? false
     }
 
     /// For VoiceOver, which sees no colour and passes over a sign.
@@ -78,6 +83,11 @@ public struct CardRow: Equatable, Sendable {
         case .removed: return "Removed\(place): \(text)"
         default: return isQuoted ? "Quote: \(text)" : text
         }
+    }
+
+    private func widthOfText(columns: Int) -> Int {
+        let margins = margins(columns: columns)
+        return columns - margins.quote - margins.indent - margins.marker
     }
 
     private func monospacedLines(columns: Int) -> [[TextSpan]] {
@@ -114,6 +124,8 @@ extension [CardRow] {
     /// screen, and keep any one view from growing too tall to draw.
     private static let linesPerRow = 30
     private static let charactersPerRow = 900
+    /// Anything larger is no picture to take in, and is wrapped as other code is.
+    private static let largestDrawing = (columns: 160, lines: 200)
 
     /// Gathers neighbouring lines of one look into short rows, which make one block.
     init(grouping lines: [(look: CardRow.Look, line: CardRow.Line)]) {
@@ -145,6 +157,18 @@ extension [CardRow] {
     }
 
     public init(_ text: String, look: CardRow.Look) { self.init([TextSpan(text)], look: look) }
+
+    /// One row, so that all its lines scroll sideways together.
+    init(drawing spans: [TextSpan]) {
+        let lines = spans.lines
+        let width = lines.map(CodeWrapping.width(ofLine:)).max() ?? 0
+        guard width <= Self.largestDrawing.columns, lines.count <= Self.largestDrawing.lines else {
+            self.init(spans, look: .code)
+            return
+        }
+        let drawn = lines.map { CardRow.Line(spans: $0) }
+        self = [CardRow(look: .code, lines: drawn, startsBlock: true, drawingWidth: width)]
+    }
 
     /// Puts a heading directly above the rows.
     func headed(by heading: [CardRow]) -> [CardRow] {

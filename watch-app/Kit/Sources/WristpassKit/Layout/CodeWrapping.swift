@@ -14,6 +14,11 @@ enum CodeWrapping {
             .reduce(0) { $0 + ($1 == " " ? 1 : tabWidth) }
     }
 
+    /// In columns.
+    static func width(ofLine line: [TextSpan]) -> Int {
+        expandingTabs(line.characters).reduce(0) { $0 + width(of: $1.character) }
+    }
+
     /// Returns lines of at most `columns`, not counting a space at the end.
     ///
     /// A word that fits a line stays whole, if need be with less of an indent. The exception is a

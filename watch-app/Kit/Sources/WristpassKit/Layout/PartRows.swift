@@ -28,6 +28,7 @@ extension Details.Part {
         switch type {
         case .paragraph: [CardRow](spans ?? [], look: .prose)
         case .heading: [CardRow](spans ?? [], look: .heading(level: Int(level ?? 1)))
+        case .code where drawing == true: [CardRow](drawing: spans ?? [])
         case .code: [CardRow](spans ?? [], look: .code)
         case .rule: [CardRow]("", look: .rule)
         case .table: tableRows

@@ -70,7 +70,7 @@ public final class PairingFlow: Identifiable {
             let vouched = try await client.offer(link.key.request)
             guard let offer = try? link.verify(offer: vouched) else { throw Self.tampered }
             if let welcome = try await client.welcomeSoFar(link.key.request) {
-                throw usedLinkError(link, welcome: welcome)
+                throw await usedLinkError(link, welcome: welcome)
             }
             verified = (link, offer)
             stage = .confirming(host: offer.name, relay: link.relay.description)
@@ -104,6 +104,10 @@ public final class PairingFlow: Identifiable {
             }
         }
         await joining?.value
+    }
+
+    func isJoining(with link: String) -> Bool {
+        stage == .joining && (try? PairingLink(pasted: link)) == verified?.link
     }
 
     /// The flow has left the screen.
@@ -173,16 +177,20 @@ public final class PairingFlow: Identifiable {
     }
 
     /// A welcome opens only for the device that joined.
-    private func usedLinkError(_ link: PairingLink, welcome: String) -> UserError {
-        if let channel = try? device.channel(to: link.host),
+    private func usedLinkError(_ link: PairingLink, welcome: String) async -> UserError {
+        let remedy = "Run “wristpass pair” for a new one."
+        guard let channel = try? device.channel(to: link.host),
             (try? channel.open(welcome, about: link.key.request) as Welcome) != nil
+        else { return UserError("This link has been used. \(remedy)") }
+        if let listing = try? await channel.client(over: access).inbox(after: nil),
+            !listing.hosts.contains(link.host)
         {
             return UserError(
-                "This device has used this link already, and is paired with "
-                    + "\(channel.hostName). To pair again, run “wristpass pair” for a new one."
+                "\(channel.hostName) has revoked this device, and this link has been used. \(remedy)"
             )
         }
-        return UserError("This link has been used. Run “wristpass pair” for a new one.")
+        return UserError(
+            "This device has used this link already, and is paired with \(channel.hostName).")
     }
 
     private func client(_ link: PairingLink) -> RelayClient {

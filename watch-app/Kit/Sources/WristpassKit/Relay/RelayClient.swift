@@ -58,6 +58,8 @@ struct RelayClient: Sendable {
 
     /// How many ended requests each listing brings.
     static let usualEndings = 10
+    /// How many the app catches up on: as many prompts and notices as its history has room for.
+    static let mostEndings = 100
     /// Short, so that a half-open connection shows within a few seconds.
     private static let pollSeconds = 3
     private static let requestsPath = "/v1/device/requests/"
@@ -119,6 +121,15 @@ struct RelayClient: Sendable {
 
     /// With a `version`, waits a little for the inbox to differ from it. Nil if it still doesn't.
     func inbox(after version: String?) async throws -> Listing? {
+        do {
+            return try await listing(after: version)
+        } catch  where error.refusal == "unauthorized" {
+            // The relay turns away a device that has no host left.
+            return Listing(version: "", hosts: [], items: [])
+        }
+    }
+
+    private func listing(after version: String?) async throws -> Listing? {
         var request = RelayRequest(
             relay: relay, method: "GET", path: "/v1/device/inbox",
             query: ["ended": "\(Self.usualEndings)"],
@@ -135,11 +146,11 @@ struct RelayClient: Sendable {
         }
     }
 
-    /// The inbox, with as many ended requests as the relay will list.
+    /// The inbox, with `mostEndings`.
     func allEndings() async throws -> [Item] {
         let request = RelayRequest(
-            relay: relay, method: "GET", path: "/v1/device/inbox", query: ["ended": "100"],
-            token: token)
+            relay: relay, method: "GET", path: "/v1/device/inbox",
+            query: ["ended": "\(Self.mostEndings)"], token: token)
         return try await (send(request) as Listing).items
     }
 

@@ -55,22 +55,27 @@ extension AppModel {
             if inbox.tooOld.contains(pairing.relay) {
                 warn("\(pairing.relay.name) needs an upgrade", RelayError.tooOld.errorDescription)
             }
-            if inbox.revoked.contains(pairing.id) {
+            if hasRevokedThisDevice(pairing.id) {
                 warn(
                     "\(name(of: pairing)) has revoked this device",
                     "Run “wristpass pair” there to pair again, or unpair it under Computers.")
             }
             warn("\(pairing.relay.name) can’t notify this device", pushes.refusals[pairing.relay])
-            if !notificationsAllowed {
-                let place = device.kind == .phone ? "Settings" : "the iPhone’s Watch app"
-                warn("Notifications are off", "Allow them for Wristpass in \(place).")
-            }
             warn(
                 "Apple gave this device no push token",
                 tokenProblem.map { "Requests show only while the app is open. (\($0))" })
         }
+        if canLeaveNotificationsOff {
+            let place = device.kind == .phone ? "Settings" : "the iPhone’s Watch app"
+            warn("Notifications are off", "Allow them for Wristpass in \(place).")
+        }
         return warnings
     }
+
+    /// Whether the last of the warnings is that they are off.
+    public var canLeaveNotificationsOff: Bool { !pairings.isEmpty && permission.needsWarning }
+
+    public func hasRevokedThisDevice(_ host: HostID) -> Bool { inbox.revoked.contains(host) }
 
     public var overdueUnpairings: [OverdueUnpairing] {
         unpairings.overdue.values.sorted { ($0.hostName, $0.id) < ($1.hostName, $1.id) }

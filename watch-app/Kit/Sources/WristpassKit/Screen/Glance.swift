@@ -52,7 +52,7 @@ extension AppModel {
         // A session counts once, whether its cards say so, its report, or both.
         let needy = Set(entriesThatNeedThePerson.map(\.asker)).union(
             sessions.filter(\.needsThePerson).map {
-                InboxEntry.Asker(host: $0.id.host, key: $0.key)
+                InboxEntry.HostScoped(host: $0.id.host, key: $0.key)
             })
         guard needy.isEmpty else { return .needed(needy.count) }
         let connections = pairings.map { sessionWatch.connections[$0.relay] }

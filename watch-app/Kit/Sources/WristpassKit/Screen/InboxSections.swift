@@ -38,12 +38,16 @@ extension AppModel {
         }
     }
 
-    /// Ended prompts, and notices that got a reply or ended unseen. Newest first.
+    /// Ended prompts, and notices that got a reply or ended unseen. The last to end is first, and a
+    /// prompt that was asked again shows only as its last request.
     public var recent: [InboxEntry] {
-        inbox.entries.filter {
+        let lastRequests = Dictionary(grouping: inbox.entries, by: \.prompt).values
+            .compactMap { requests in requests.max { $0.seq < $1.seq } }
+        let place = { (entry: InboxEntry) in (entry.endedAt ?? entry.createdAt, entry.seq) }
+        return lastRequests.filter {
             !$0.isPending && $0.card != nil && !history.isIgnoredNotice($0) && !isAmongNotices($0)
                 && !history.isHidden($0.id)
-        }.sorted { ($0.createdAt, $0.seq) > ($1.createdAt, $1.seq) }
+        }.sorted { place($0) > place($1) }
     }
 
     /// Once a card needs no more of the person: the prompt to go on to, its own session's first.

@@ -49,6 +49,8 @@ public struct ListedSession: Identifiable, Sendable {
         }
     }
 
+    /// What to call it where it has no heading of its own.
+    public var fullName: String { "\(title)\n\(origin)" }
     /// What it is running, what it waits for, or why it has failed.
     public var detail: String? { report.session.detail?.unlessBlank }
     public var lastWords: String? { report.session.lastWords?.unlessBlank }
@@ -118,6 +120,8 @@ extension AppModel {
     }
 
     public var undeliveredMessages: [SentOrder] { orders.newestFirst.filter(\.isUndelivered) }
+
+    public var unsentMessages: [UnsentMessage] { messageDrafts.newestFirst }
 
     /// A line for each relay that lists no sessions.
     public var relaysToUpgrade: [String] {

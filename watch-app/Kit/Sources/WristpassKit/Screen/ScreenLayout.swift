@@ -11,7 +11,8 @@ enum ScreenLayout: Equatable {
     }
 
     /// Without the recent requests: they lie below the rest, and arrive one by one.
-    case inbox([Warning], unpairings: [UUID], [UndeliveredReply], [SentOrder], [Request])
+    case inbox(
+        [Warning], unpairings: [UUID], [UndeliveredReply], [SentOrder], [UnsentMessage], [Request])
     case card(Request, [UndeliveredReply], whyAskedAgain: String?)
     /// Each session, with the cards that are listed under it.
     case sessions([SessionID], cards: [[RequestKey]])
@@ -32,7 +33,7 @@ extension AppModel {
             let keys = answersWithoutCard.map(\.id) + (waiting + notices).map(\.id)
             return .inbox(
                 warnings, unpairings: overdueUnpairings.map(\.id), undeliveredReplies,
-                undeliveredMessages, keys.map(request))
+                undeliveredMessages, unsentMessages, keys.map(request))
         case .card(let key):
             return .card(
                 request(key), undeliveredReplies(to: key) + repliesToReuse(on: key),

@@ -1,4 +1,4 @@
-// What became of a call after it was allowed, and the note that went with it.
+// What became of a call after it was allowed, and the words that went with an answer.
 
 import Foundation
 
@@ -36,4 +36,7 @@ extension AppModel {
 
     /// What this device sent with its Allow.
     public func note(on key: RequestKey) -> String? { outbox.taps[key]?.note }
+
+    /// What this device sent with its Deny or Stop.
+    public func reason(on key: RequestKey) -> String? { outbox.taps[key]?.reason }
 }

@@ -27,16 +27,15 @@ public final class TapGuard: Observable {
     private var currentLayout: () -> ScreenLayout? = { nil }
     private var lastLayout: ScreenLayout?
 
-    /// Runs `action` if the control and the screen have been still for long enough.
-    public func tap(on control: Control, _ action: () -> Void) {
+    /// Runs `action` if the control and the screen have been still for long enough, and returns whether
+    /// it did. An ignored tap doesn't extend the wait, or tapping again would never get through.
+    @discardableResult
+    public func tap(on control: Control, _ action: () -> Void) -> Bool {
         compareLayout()
         let lastChange = [screenChangedAt, control.changedAt].compactMap { $0 }.max()
-        if let lastChange, now() - lastChange < Self.settlingTime {
-            // The third tap of a quick run is no more meant than the second.
-            control.changedAt = now()
-        } else {
-            action()
-        }
+        if let lastChange, now() - lastChange < Self.settlingTime { return false }
+        action()
+        return true
     }
 
     /// The control has appeared, or has become enabled.

@@ -12,12 +12,14 @@ final class Orders {
     private let device: Device
     private let access: RelayAccess
     private let background: any BackgroundTime
+    private let haptics: Haptics
     private let files: JSONFolder<SentOrder>
 
-    init(device: Device, access: RelayAccess, background: any BackgroundTime) {
+    init(device: Device, access: RelayAccess, background: any BackgroundTime, haptics: Haptics) {
         self.device = device
         self.access = access
         self.background = background
+        self.haptics = haptics
         files = JSONFolder(folder: device.folder.appendingPathComponent("orders"))
     }
 
@@ -103,6 +105,7 @@ final class Orders {
         guard var order = orders[id], order.status != status else { return }
         order.status = status
         orders[id] = order
+        if !status.isOnItsWay { haptics.play(isConfirmation: status.isDelivered) }
         // If this fails, the next launch only asks the relay again.
         if status.isDelivered {
             try? files.remove(id.description)

@@ -68,7 +68,7 @@ public struct SentOrder: Codable, Equatable, Identifiable, Sendable {
         sealed = try Signed(order, to: address, by: channel.identity)
             .sealed(to: channel.pairing.hostKeys)
         (self.session, sessionKey) = (session.id, session.key)
-        (text, origin) = (order.text, "\(session.title)\n\(session.origin)")
+        (text, origin) = (order.text, session.fullName)
     }
 
     var hasLapsed: Bool { date + Self.lapsesAfter < .now }

@@ -54,7 +54,7 @@ public final class SessionForm {
         set {
             draft.text = newValue
             if newValue.isEmpty { draft.reused = [] }
-            model.messageDrafts.save(draft, for: id)
+            model.messageDrafts.save(draft, for: id, origin: session?.fullName)
         }
     }
 

@@ -65,7 +65,9 @@ public struct Card: Decodable, Equatable, Sendable {
     public let questions: [Question]?
     public let createdAt: Date
     public let expiresAt: Date
-    let details: Details?
+    /// It stays the same when the host asks again.
+    let nonce: String?
+    fileprivate(set) var details: Details?
 
     /// Nil unless this is a notice.
     public var topic: Topic? { kind == .notice ? details?.topic ?? .other : nil }
@@ -132,7 +134,9 @@ public struct VerifiedCard: Equatable, Sendable {
     init(_ text: CardText, for key: RequestKey) throws {
         let bytes = Data(text.card.utf8)
         self.key = key
-        card = try JSON.decode(from: bytes)
+        var card: Card = try JSON.decode(from: bytes)
+        if let parts = card.details?.outline?.parts(of: card.body) { card.details?.body = parts }
+        self.card = card
         digest = bytes.sha256.hex
     }
 }

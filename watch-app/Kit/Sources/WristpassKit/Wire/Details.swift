@@ -36,10 +36,12 @@ struct Details: Equatable, Sendable {
         let marker: String?
         let quoted: Bool?
         let level: UInt8?
-        let spans: [TextSpan]?
+        /// Whether it is code that is a picture, none of whose lines may wrap.
+        let drawing: Bool?
+        var spans: [TextSpan]?
         /// A table's rows, each a list of cells. The first is the header.
-        let rows: [[[TextSpan]]]?
-        let lines: [DiffLine]?
+        var rows: [[[TextSpan]]]?
+        var lines: [DiffLine]?
     }
 
     struct DiffLine: Decodable, Equatable, Sendable {
@@ -50,7 +52,7 @@ struct Details: Equatable, Sendable {
 
         let type: Kind
         let number: Int?
-        let spans: [TextSpan]?
+        var spans: [TextSpan]?
     }
 
     var repository: String?
@@ -63,6 +65,8 @@ struct Details: Equatable, Sendable {
     var dangers: [Danger] = []
     /// Empty if the card's own body is to be drawn.
     var body: [Part] = []
+    /// What a long request has in place of `body`. A `VerifiedCard` has it unfolded into that.
+    var outline: Outline?
     var previews: [Preview] = []
     var context: [Quote] = []
 }
@@ -70,7 +74,7 @@ struct Details: Equatable, Sendable {
 extension Details: Decodable {
     private enum CodingKeys: CodingKey {
         case repository, session, task, sessionKey, topic, takesReply, takesNote
-        case dangers, body, previews, context
+        case dangers, body, outline, previews, context
     }
 
     init(from decoder: any Decoder) {
@@ -84,13 +88,14 @@ extension Details: Decodable {
         takesNote = (try? fields.decode(Bool.self, forKey: .takesNote)) ?? false
         dangers = (try? fields.decode([Danger].self, forKey: .dangers)) ?? []
         context = (try? fields.decode([Quote].self, forKey: .context)) ?? []
-        // Only together are these two the whole request, so both are read or neither.
-        if let body = try? fields.decode([Part].self, forKey: .body),
+        // Only with its previews is a laid-out body the whole request.
+        guard
             let previews = fields.contains(.previews)
                 ? try? fields.decode([Preview].self, forKey: .previews) : []
-        {
-            (self.body, self.previews) = (body, previews)
-        }
+        else { return }
+        self.previews = previews
+        body = (try? fields.decode([Part].self, forKey: .body)) ?? []
+        outline = try? fields.decode(Outline.self, forKey: .outline)
     }
 }
 

@@ -28,7 +28,7 @@ struct PairingLink: Equatable, Sendable {
     /// punctuation, broken into lines, or given a capital.
     init(pasted: String) throws {
         let wrapping = CharacterSet.whitespacesAndNewlines.union(
-            .init(charactersIn: "\u{feff}\u{200b}\u{200e}\u{200f}\"'`“”‘’<>().,"))
+            .init(charactersIn: "\u{feff}\u{200b}\u{200e}\u{200f}\"'`“”‘’«»„<>()[]{}*.,;:!?…。،"))
         let trimmed = pasted.trimmingCharacters(in: wrapping)
         let joined = trimmed.filter { !$0.isWhitespace }
         let scheme = joined.prefix { $0 != ":" }

@@ -15,6 +15,8 @@ struct Item: Codable, Equatable, Sendable {
     var receipt: String?
     /// Another receipt, which may change. It counts if its revision is higher.
     var update: String?
+    /// A relay of version 0.2.0 doesn't say.
+    var endedAt: Date?
 
     var key: RequestKey { RequestKey(host: host, request: request) }
     var isPending: Bool { state == "pending" }
@@ -67,6 +69,8 @@ public struct Push: Codable, Equatable, Sendable {
     var quiet: Bool?
     var state: String?
     var reason: String?
+    /// Added by the extension, for the Watch's long look.
+    var opened: OpenedBanner?
 
     var key: RequestKey? {
         guard let host, let request else { return nil }
