@@ -5,6 +5,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use serde::{Deserialize, Serialize};
 use wristpass_protocol::api::Problem;
 
 pub(crate) type Result<T, E = Refusal> = std::result::Result<T, E>;
@@ -33,8 +34,8 @@ pub(crate) enum Refusal {
     NoSuchRoute,
     #[error("The relay has no such request for you. It may have ended long ago.")]
     NoSuchRequest,
-    #[error("This pairing link has expired or was called off. Run `wristpass pair` again.")]
-    PairingGone,
+    #[error(transparent)]
+    PairingGone(PairingEnd),
     #[error("This session has ended, or is not listed for you.")]
     SessionGone,
     #[error("This route doesn't take that method. Compare the call with the protocol.")]
@@ -68,6 +69,29 @@ pub(crate) enum Refusal {
     Internal(#[source] Box<dyn std::error::Error + Send + Sync>),
 }
 
+/// Why a pairing link no longer works, in words that every kind of device shows as they are.
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum PairingEnd {
+    /// Also said of a pairing that the relay never had.
+    #[error(
+        "This pairing link has expired: it works once, for ten minutes. Run `wristpass pair` again."
+    )]
+    Expired,
+    #[error(
+        "This pairing was cancelled on the computer. Run `wristpass pair` again, and leave it running."
+    )]
+    CancelledByHost,
+    #[error("This pairing was cancelled on the device. Run `wristpass pair` again.")]
+    CancelledByDevice,
+    #[error(
+        "The computer already has as many devices as the relay allows. Remove one with `wristpass devices revoke`, then run `wristpass pair` again."
+    )]
+    DeviceLimit,
+    #[error("The computer did not accept this device. `wristpass pair` has said why there.")]
+    Refused,
+}
+
 impl Refusal {
     fn status_and_code(&self) -> (StatusCode, &'static str) {
         use StatusCode as Status;
@@ -79,7 +103,7 @@ impl Refusal {
             Self::BadInvite => (Status::FORBIDDEN, "bad_invite"),
             Self::NoSuchRoute | Self::NoSuchRequest => (Status::NOT_FOUND, "not_found"),
             Self::SessionGone => (Status::NOT_FOUND, "session_gone"),
-            Self::PairingGone => (Status::NOT_FOUND, "pairing_gone"),
+            Self::PairingGone(_) => (Status::NOT_FOUND, "pairing_gone"),
             Self::MethodNotAllowed => (Status::METHOD_NOT_ALLOWED, "method_not_allowed"),
             Self::TooSlow => (Status::REQUEST_TIMEOUT, "too_slow"),
             Self::Conflict(_) => (Status::CONFLICT, "conflict"),

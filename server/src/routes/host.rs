@@ -128,7 +128,8 @@ pub(super) async fn welcome(
 }
 
 pub(super) async fn call_off(relay: Relay, host: Host, Path(id): Path<PairingId>) -> ApiResult {
-    relay.write_for(host.id, move |tx| tx.call_off_pairing(host.id, id)).await?;
+    let limits = relay.config.limits;
+    relay.write_for(host.id, move |tx| tx.call_off_pairing(host.id, id, &limits)).await?;
     DONE
 }
 

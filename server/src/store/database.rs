@@ -23,6 +23,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../migrations/0004_receipt_updates.sql")),
     M::up(include_str!("../../migrations/0005_sessions.sql")),
     M::up(include_str!("../../migrations/0006_reminders.sql")),
+    M::up(include_str!("../../migrations/0007_called_off_pairings.sql")),
 ];
 /// More than there are statements.
 const STATEMENT_CACHE: usize = 128;

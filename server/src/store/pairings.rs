@@ -1,6 +1,7 @@
 //! Carries a pairing's three messages. The first join wins, every step may be sent again, and a
 //! device's token works only once its host has welcomed it.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use wristpass_protocol::pairing::{PAIRING_LIFETIME, Vouched};
 use super::Tx;
 use super::columns::{Text, text};
 use crate::config::Limits;
-use crate::refusal::{Refusal, Result};
+use crate::refusal::{PairingEnd, Refusal, Result};
 use crate::waiters::Topic;
 
 /// A join at the last moment still leaves this long for the welcome.
@@ -36,24 +37,31 @@ pub(crate) struct Joined {
 
 impl Tx<'_> {
     pub(crate) fn pairing(&self, id: PairingId) -> Result<Pairing> {
-        let pairing = self.row(
-            "SELECT host, offer, joined, welcome FROM pairings WHERE id = ? AND expires_at > ?",
+        let found = self.row(
+            "SELECT host, offer, joined, welcome, called_off FROM pairings
+             WHERE id = ? AND expires_at > ?",
             (id.0, self.now.0),
             |row| {
-                Ok(Pairing {
+                let pairing = Pairing {
                     host: HostId(row.get("host")?),
                     offer: text(row, "offer")?,
                     joined: text(row, "joined")?,
                     welcome: row.get::<_, Option<_>>("welcome")?.map(Sealed),
-                })
+                };
+                Ok((pairing, text(row, "called_off")?))
             },
         )?;
-        pairing.ok_or(Refusal::PairingGone)
+        match found {
+            Some((pairing, None)) => Ok(pairing),
+            Some((_, Some(end))) => Err(Refusal::PairingGone(end)),
+            None => Err(Refusal::PairingGone(PairingEnd::Expired)),
+        }
     }
 
     pub(crate) fn own_pairing(&self, host: HostId, id: PairingId) -> Result<Pairing> {
         self.require_host(host)?;
-        Some(self.pairing(id)?).filter(|pairing| pairing.host == host).ok_or(Refusal::PairingGone)
+        let own = Some(self.pairing(id)?).filter(|pairing| pairing.host == host);
+        own.ok_or(Refusal::PairingGone(PairingEnd::Expired))
     }
 
     pub(crate) fn offer_pairing(
@@ -71,7 +79,8 @@ impl Tx<'_> {
             return repeated.then_some(()).ok_or(taken);
         }
         let open: u32 = self.value(
-            "SELECT count(*) FROM pairings WHERE host = ? AND expires_at > ? AND welcome IS NULL",
+            "SELECT count(*) FROM pairings
+             WHERE host = ? AND expires_at > ? AND welcome IS NULL AND called_off IS NULL",
             (host.0, self.now.0),
         )?;
         if open >= limits.pairings_per_host.get() {
@@ -84,7 +93,8 @@ impl Tx<'_> {
         // Finished ones are no reason to refuse, but must not pile up either.
         self.execute(
             "DELETE FROM pairings WHERE rowid IN (
-                 SELECT rowid FROM pairings WHERE host = ? AND welcome IS NOT NULL
+                 SELECT rowid FROM pairings
+                 WHERE host = ? AND (welcome IS NOT NULL OR called_off IS NOT NULL)
                  ORDER BY rowid DESC LIMIT -1 OFFSET ?
              )",
             (host.0, limits.pairings_per_host.get()),
@@ -103,9 +113,7 @@ impl Tx<'_> {
             let is_repeated = first.join == request.join && first.devices == devices;
             return is_repeated.then_some(()).ok_or(Refusal::PairingUsed);
         }
-        let sql = "SELECT device FROM pairs WHERE host = ?";
-        let mut already_paired =
-            self.rows(sql, [pairing.host.0], |row| row.get(0).map(DeviceId))?;
+        let mut already_paired = self.devices_of(pairing.host)?;
         already_paired.retain(|device| devices.contains(device));
         let joined = Joined { join: request.join, devices, already_paired };
         self.execute(
@@ -168,17 +176,34 @@ impl Tx<'_> {
                 new.try_for_each(|device| self.unpair(host, device))?;
             }
         }
-        self.execute("DELETE FROM pairings WHERE id = ?", [id.0])?;
-        self.wake(Topic::Pairing(id));
-        Ok(())
+        self.end_pairing(id, PairingEnd::CancelledByDevice)
     }
 
     /// Too late once there is a welcome, which the device may not have fetched yet.
-    pub(crate) fn call_off_pairing(&mut self, host: HostId, id: PairingId) -> Result<()> {
-        let sql = "DELETE FROM pairings WHERE id = ? AND host = ? AND welcome IS NULL";
-        if self.execute(sql, (id.0, host.0))? > 0 {
-            self.wake(Topic::Pairing(id));
-        }
+    pub(crate) fn call_off_pairing(
+        &mut self,
+        host: HostId,
+        id: PairingId,
+        limits: &Limits,
+    ) -> Result<()> {
+        let joined = match self.own_pairing(host, id) {
+            Ok(Pairing { welcome: None, joined, .. }) => joined,
+            Ok(_) | Err(Refusal::PairingGone(_)) => return Ok(()),
+            Err(refusal) => return Err(refusal),
+        };
+        let Some(joined) = joined else {
+            return self.end_pairing(id, PairingEnd::CancelledByHost);
+        };
+        // A welcome that was over the limit has been rolled back, and left no trace.
+        let devices: HashSet<_> =
+            self.devices_of(host)?.into_iter().chain(joined.devices).collect();
+        let has_room = devices.len() <= limits.devices_per_host.get() as usize;
+        self.end_pairing(id, if has_room { PairingEnd::Refused } else { PairingEnd::DeviceLimit })
+    }
+
+    fn end_pairing(&mut self, id: PairingId, end: PairingEnd) -> Result<()> {
+        self.execute("UPDATE pairings SET called_off = ? WHERE id = ?", (Text(end), id.0))?;
+        self.wake(Topic::Pairing(id));
         Ok(())
     }
 }

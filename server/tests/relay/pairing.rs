@@ -130,6 +130,31 @@ async fn a_pairing_ends_after_ten_minutes_or_when_it_is_called_off() {
 }
 
 #[tokio::test]
+async fn a_link_that_was_called_off_says_why_until_it_expires() {
+    let world = World::with("limits.devices_per_host = 1").await;
+    let (host, phone) = world.couple().await;
+    let says = async |id: PairingId, cause: &str| {
+        let reply = world.stranger().get(&format!("/v1/pairings/{id}/welcome")).await;
+        let message = reply.refused(404, "pairing_gone");
+        assert!(message.contains(cause), "{message}");
+    };
+    for (joiner, cause) in [
+        (None, "cancelled on the computer"),
+        (Some(Token::random()), "as many devices as the relay allows"),
+        (phone.call.token, "did not accept this device"),
+    ] {
+        let id = host.offer().await;
+        if let Some(token) = joiner {
+            join(&world, id, &[token]).await.ok();
+        }
+        host.call.delete(&format!("/v1/host/pairings/{id}")).await.ok();
+        says(id, cause).await;
+        world.advance(10 * MINUTE);
+        says(id, "has expired").await;
+    }
+}
+
+#[tokio::test]
 async fn a_host_cannot_welcome_a_device_that_did_not_join_it() {
     let world = World::start().await;
     let ((_, phone), other) = (world.couple().await, world.host("other").await);

@@ -71,7 +71,7 @@ fn a_link_pairs_one_device_and_dies_with_its_command() {
     assert!(link.starts_with(&format!("{}/#pair/", stage.relay.url)));
     pair.signal(Signal::INT);
     pair.finish().fails_with("called off");
-    join(&link).fails_with("wristpass pair");
+    join(&link).fails_with("cancelled on the computer");
     assert_eq!(device_names(&stage.host), ["desk", "desk 2"]);
 }
 
