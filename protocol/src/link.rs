@@ -15,7 +15,7 @@ const APP_PREFIX: &str = "wristpass://pair/";
 const WEB_MARK: &str = "/#pair/";
 const INVITE_MARK: &str = "/#invite/";
 /// Quotes, brackets, a sentence's end, and the invisible marks that editors add.
-const WRAPPING: &str = "\"'`“”‘’<>().,\u{feff}\u{200b}\u{200e}\u{200f}";
+const WRAPPING: &str = "\"'`“”‘’«»„<>()[]{}*.,;:!?…。،\u{feff}\u{200b}\u{200e}\u{200f}";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

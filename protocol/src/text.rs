@@ -3,12 +3,17 @@
 
 use std::fmt::Write;
 
-use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory};
+use icu_properties::props::{
+    CanonicalCombiningClass, DefaultIgnorableCodePoint, GeneralCategory, JoiningType,
+};
 use icu_properties::{CodePointMapData, CodePointSetData};
 use unicode_segmentation::UnicodeSegmentation;
 
 /// The longest name of a host or a device.
 pub const MAX_NAME_CHARS: usize = 64;
+/// Persian's half-space.
+const NON_JOINER: char = '\u{200c}';
+const JOINER: char = '\u{200d}';
 
 /// Writes control, bidirectional and invisible characters as `<U+202E>`. Line feeds and tabs stay.
 pub fn visible(text: &str) -> String {
@@ -21,22 +26,51 @@ pub fn visible_line(text: &str) -> String {
 }
 
 fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> String {
+    rewritten(text, needs_escape, |shown, c| {
+        let _ = write!(shown, "<U+{:04X}>", u32::from(c));
+    })
+}
+
+/// Has `escape` write each character that needs it, except where that is part of what is seen.
+fn rewritten(
+    text: &str,
+    needs_escape: impl Fn(char) -> bool,
+    escape: impl Fn(&mut String, char),
+) -> String {
     if !text.contains(&needs_escape) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
-    for cluster in text.graphemes(true) {
+    for (start, cluster) in text.grapheme_indices(true) {
         // Real emoji are built with joiners, selectors and tags, which hide nothing there.
         let emoji = !cluster.is_ascii() && emojis::get(cluster).is_some();
-        for c in cluster.chars() {
-            if !emoji && needs_escape(c) {
-                let _ = write!(shown, "<U+{:04X}>", u32::from(c));
+        for (at, c) in cluster.char_indices() {
+            if !emoji && needs_escape(c) && !shapes_letters(text, start + at) {
+                escape(&mut shown, c);
             } else {
                 shown.push(c);
             }
         }
     }
     shown
+}
+
+/// Whether a joiner at this byte changes how the letters around it are drawn, as spelling in Persian
+/// and the scripts of India requires.
+fn shapes_letters(text: &str, at: usize) -> bool {
+    let mut rest = text[at..].chars();
+    let (Some(before), Some(joiner @ (JOINER | NON_JOINER))) =
+        (text[..at].chars().next_back(), rest.next())
+    else {
+        return false;
+    };
+    let joining = |c| CodePointMapData::<JoiningType>::new().get(c);
+    let would_join = joining(before) == JoiningType::DualJoining
+        && rest.next().map(joining).is_some_and(|after| {
+            after == JoiningType::DualJoining || after == JoiningType::RightJoining
+        });
+    let class = CodePointMapData::<CanonicalCombiningClass>::new().get(before);
+    class == CanonicalCombiningClass::Virama || (joiner == NON_JOINER && would_join)
 }
 
 fn is_hidden(c: char) -> bool {
@@ -74,11 +108,25 @@ pub fn shortened(text: &str, max_chars: usize, max_lines: usize) -> String {
 #[error("a name needs 1 to {MAX_NAME_CHARS} visible characters on one line")]
 pub struct BadName;
 
-/// Trims a host's or a device's name, and checks that it can be shown as it is.
+/// Tidies a host's or a device's name, and checks that it can be shown as it is. Any kind of space
+/// becomes a plain one, and the invisible marks that keyboards and editors add are dropped.
 pub fn name(typed: &str) -> Result<String, BadName> {
-    let name = typed.trim();
+    let is_space =
+        |c| CodePointMapData::<GeneralCategory>::new().get(c) == GeneralCategory::SpaceSeparator;
+    let needs_tidying = |c| is_hidden(c) && (is_space(c) || is_stray_mark(c));
+    let tidied = rewritten(typed, needs_tidying, |name, c| name.extend(is_space(c).then_some(' ')));
+    let name = tidied.trim();
     let fits = (1..=MAX_NAME_CHARS).contains(&name.chars().count());
     if fits && visible_line(name) == name { Ok(name.into()) } else { Err(BadName) }
+}
+
+/// A soft hyphen, a joiner, a mark of direction, a variation selector or a byte order mark.
+fn is_stray_mark(c: char) -> bool {
+    matches!(
+        c,
+        '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{2066}'..='\u{2069}'
+            | '\u{fe00}'..='\u{fe0f}' | '\u{feff}'
+    )
 }
 
 #[cfg(test)]
@@ -91,6 +139,7 @@ mod tests {
             ("a\u{202e}b", "a<U+202E>b"),
             ("a\u{200b}b", "a<U+200B>b"),
             ("a\u{200d}b", "a<U+200D>b"),
+            ("a\u{200c}b ر\u{200c}ب ب\u{200c}", "a<U+200C>b ر<U+200C>ب ب<U+200C>"),
             ("\x1b[2Jx", "<U+001B>[2Jx"),
             ("\u{9b}2J", "<U+009B>2J"),
             ("rm x\rls", "rm x<U+000D>ls"),
@@ -129,9 +178,25 @@ mod tests {
     }
 
     #[test]
-    fn names_are_trimmed_and_checked() {
-        assert_eq!(name(" Zoë's Watch\n").unwrap(), "Zoë's Watch");
-        for wrong in ["", " ", "a\nb", "a\u{202e}", &"x".repeat(65)] {
+    fn joiners_that_spelling_needs_stay_in_text_and_in_names() {
+        for text in ["گوشی\u{200c}ام", "ශ්\u{200d}රී", "क्\u{200c}ष", "👩\u{200d}💻 ❤\u{fe0f}"]
+        {
+            assert_eq!(visible_line(text), text);
+            assert_eq!(name(text).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn names_are_tidied_and_checked() {
+        for typed in [
+            " Zoë's Watch\n",
+            "Zoë's\u{a0}Watch",
+            "Zoë's\u{202f}Watch\u{200f}",
+            "\u{2068}Zoë\u{2069}'s Wa\u{200c}tch",
+        ] {
+            assert_eq!(name(typed).unwrap(), "Zoë's Watch");
+        }
+        for wrong in ["", " ", "\u{200b}", "a\nb", "a\u{202e}", &"x".repeat(65)] {
             assert!(name(wrong).is_err(), "{wrong:?}");
         }
     }
