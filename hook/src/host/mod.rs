@@ -113,10 +113,28 @@ impl Host {
         if default_name {
             host.identity.name = text::name(&enrolled.name)?;
         }
+        // One that can't be read is a reason to start afresh.
+        let earlier = Self::find(home).ok().flatten().filter(|earlier| earlier.id != host.id);
         files::save(&path(home), &host.identity)?;
         files::remove(&devices_file(home))?;
         files::remove(&draft_path)?;
+        if let Some(earlier) = earlier
+            && let Err(error) = earlier.dismiss_devices().await
+        {
+            crate::complain(&error.context(
+                "devices may still show this machine as it was set up before. Unpair it on each",
+            ));
+        }
         Ok(host)
+    }
+
+    /// For an enrolment that has been replaced, which its devices would go on showing as paired.
+    async fn dismiss_devices(&self) -> Result<()> {
+        self.recognise(self.relay.url()).await?;
+        for device in self.relay.host_status().await?.devices {
+            self.relay.revoke(device.id).await?;
+        }
+        Ok(())
     }
 
     /// Saves new addresses for the same relay.
