@@ -7,11 +7,13 @@ import { Sessions } from "./device/sessions.js";
 import { fill, messageOf } from "./ui/dom.js";
 import { keepFocus } from "./ui/focus.js";
 import { inboxScreen } from "./ui/inbox-screen.js";
+import { Install } from "./ui/install.js";
 import { isIos } from "./ui/platform.js";
 import { Push } from "./ui/push.js";
 import { currentRoute, showAgain, startRouter } from "./ui/router.js";
 import { watchSessions } from "./ui/session-upkeep.js";
 import { sessionsScreen } from "./ui/sessions-screen.js";
+import { offerSignIn, returnFromSignIn } from "./ui/sign-in.js";
 import { brokenScreen, insecureScreen, inviteScreen } from "./ui/start-screens.js";
 import { guardTaps } from "./ui/tap-guard.js";
 
@@ -22,6 +24,7 @@ import { guardTaps } from "./ui/tap-guard.js";
  * @property {Sessions} sessions
  * @property {Orders} orders
  * @property {Push} push
+ * @property {Install} install
  * @property {AbortSignal} signal Aborts when the screen is left.
  */
 
@@ -33,14 +36,17 @@ const STORAGE_SILENT =
   "The browser's storage is not answering. If that goes on, close the app and open it again.";
 
 async function start() {
+  if (returnFromSignIn()) return;
   guardTaps();
   keepFocus();
+  offerSignIn();
   document.querySelector("[rel=manifest]")?.setAttribute("href", MANIFEST);
   if (!isSecureContext) {
     return startRouter((route) =>
       route.startsWith("invite/") ? inviteScreen() : insecureScreen(),
     );
   }
+  const install = new Install();
   // Should it answer after all, the first screen takes this one's place.
   const warn = () => fill(document.body, brokenScreen(STORAGE_SILENT).parts);
   const warning = setTimeout(warn, STORAGE_WAIT_MS);
@@ -56,7 +62,7 @@ async function start() {
   let screens = undefined;
   const showScreens = () =>
     startRouter((route, signal) => {
-      const context = { inbox, outbox, sessions, orders, push, signal };
+      const context = { inbox, outbox, sessions, orders, push, install, signal };
       const listScreen = route === "sessions" ? sessionsScreen : inboxScreen;
       return screens?.screenFor(route, context) ?? listScreen(context);
     });
@@ -66,8 +72,7 @@ async function start() {
 
   screens = await import("./ui/screens.js");
   screens.tendDrafts(inbox);
-  if (await screens.launchedWithSpentLink()) history.replaceState(null, "", "#");
-  if (!currentRoute().startsWith("pair/")) await screens.takeBackAbandonedJoin();
+  if (!currentRoute().startsWith("pair/")) await screens.takeBackAbandonedJoins();
   if (!opensAtList) showScreens();
   else if (!isAtList()) showAgain();
   screens.followPairings(inbox);

@@ -1,15 +1,17 @@
 // The service worker: it keeps one whole version of the app for use offline, shows pushes, and
-// answers from notifications. The relay writes a hash of all the files in place of BUILD's value,
-// so an upgraded relay serves a different worker, which then replaces this one.
+// answers from notifications. The relay links this and its imports into one classic script. It writes
+// a hash of all the files in place of BUILD's value, so an upgraded relay serves a different worker,
+// which then replaces this one.
 
 import { HOME } from "./device/home.js";
 import { SYNC_TAG } from "./device/outbox.js";
 import { store } from "./device/store.js";
-import { subscribe } from "./device/subscription.js";
+import { inTurn, subscribe } from "./device/subscription.js";
 import { onClick } from "./worker/actions.js";
 import { onPush } from "./worker/alerts.js";
 import { emptyOutbox } from "./worker/delivery.js";
 import { FILES } from "./worker/files.js";
+import { tellingOfSignIn } from "./worker/sign-in.js";
 
 const BUILD = "__BUILD__";
 const CACHE_PREFIX = `wristpass ${HOME} `;
@@ -28,7 +30,7 @@ worker.addEventListener("fetch", (event) => {
 });
 
 worker.addEventListener("push", (event) => {
-  event.waitUntil(onPush(event.data));
+  event.waitUntil(tellingOfSignIn(onPush(event.data)));
 });
 
 worker.addEventListener("notificationclick", (event) => {
@@ -37,16 +39,16 @@ worker.addEventListener("notificationclick", (event) => {
   );
   const typed = reply?.trim() || undefined;
   // Chromium on Linux names no action for what was typed.
-  event.waitUntil(onClick(notification, typed ? "reply" : action, typed));
+  event.waitUntil(tellingOfSignIn(onClick(notification, typed ? "reply" : action, typed)));
 });
 
 worker.addEventListener("pushsubscriptionchange", (event) => {
-  event.waitUntil(resubscribe());
+  event.waitUntil(inTurn(resubscribe));
 });
 
 worker.addEventListener("sync", (event) => {
   const sync = /** @type {ExtendableEvent & { tag: string }} */ (event);
-  if (sync.tag === SYNC_TAG) sync.waitUntil(emptyOutbox("sync"));
+  if (sync.tag === SYNC_TAG) sync.waitUntil(tellingOfSignIn(emptyOutbox("sync")));
 });
 
 /** @param {ExtendableEvent & { addRoutes?(routes: object[]): Promise<void> }} event */
@@ -60,7 +62,9 @@ async function install(event) {
     source: { cacheName: CACHE },
   }));
   await event.addRoutes?.([...routes, ...cached]).catch(console.warn);
-  await (await caches.open(CACHE)).addAll([...CACHED]);
+  // A redirect leads to a proxy's sign-in page, which must not be kept as one of the files.
+  const files = [...CACHED].map((url) => new Request(url, { redirect: "error" }));
+  await (await caches.open(CACHE)).addAll(files);
   await worker.skipWaiting();
 }
 

@@ -38,6 +38,7 @@ async fn the_service_worker_names_the_build_and_an_unchanged_file_is_not_sent_ag
     let etag = page.headers["etag"].to_str().unwrap();
     let worker = stranger.get("/sw.js").await.text;
     assert!(worker.contains(etag.trim_matches('"')) && !worker.contains("__BUILD__"));
+    assert!(!worker.contains("\nimport "), "it is a classic script");
     for (held, status) in [(etag, 304), (&format!("W/{etag}"), 304), ("\"older\"", 200)] {
         let reply = send(stranger.request("GET", "/").header("if-none-match", held)).await;
         assert_eq!(reply.status, status);

@@ -1,6 +1,7 @@
 // Joining and leaving hosts. Looking at a link uses nothing up, and a join is stored before it is
 // sent, so neither a reload nor a dropped connection wastes the link. A join that is given up in any
-// other way is taken back, so that the host is never left paired alone.
+// other way is taken back, so that the host is never left paired alone. Tabs that open one link share
+// one join, which is given up only when the last of them has stopped waiting.
 
 import { Channel, Unverified } from "../protocol/envelope.js";
 import { newIdentity } from "../protocol/keys.js";
@@ -8,8 +9,8 @@ import { pairingId, readOffer, readWelcome, writeJoin } from "../protocol/pairin
 import { recordDeparture, sendDepartures } from "./departures.js";
 import { forgetHistoryOf } from "./history.js";
 import { fullName } from "./namesakes.js";
-import { hasCode } from "./relay-error.js";
-import { call, keyOf } from "./relay.js";
+import { hasCode, isPassing } from "./relay-error.js";
+import { call, fetchListing, keyOf } from "./relay.js";
 import { computerOf, store, whoAmI } from "./store.js";
 
 /** @import { Host } from "../protocol/keys.js" */
@@ -21,8 +22,23 @@ const AGAIN = "Run `wristpass pair --web` again for a new one.";
 const USED =
   "This link has been used. If that wasn't you, look at `wristpass devices` and revoke the " +
   `newcomer. ${AGAIN}`;
-/** Held by each tab that is waiting for a welcome. */
-const WAITING_LOCK = "wristpass joining";
+
+/**
+ * Shared by the tabs that are waiting for this pairing's welcome.
+ *
+ * @param {string} id
+ */
+const waitingLock = (id) => `wristpass joining ${id}`;
+
+/**
+ * The keys, the hosts and the joins depend on each other, so tabs change them one at a time.
+ *
+ * @template T
+ * @param {() => Promise<T>} change
+ */
+const inTurn = async (change) => await navigator.locks.request("wristpass pairings", change);
+
+const joinsUnderWay = async () => [(await store.joining.get()) ?? []].flat();
 
 /** A link that will never work, however often it is tried. */
 export class DeadLink extends Error {}
@@ -33,8 +49,8 @@ export class DeadLink extends Error {}
  * @param {Link} link
  */
 export async function begun(link) {
-  const joining = await store.joining.get();
-  return joining?.id === (await pairingId(link)) ? joining : undefined;
+  const id = await pairingId(link);
+  return (await joinsUnderWay()).find((joining) => joining.id === id);
 }
 
 /**
@@ -45,6 +61,21 @@ export async function begun(link) {
 export async function pairedBy(link) {
   const host = await store.hosts.get(link.host);
   return host?.pairing === (await pairingId(link)) ? host : undefined;
+}
+
+/**
+ * Whether a host has revoked this device, as far as the relay can be asked.
+ *
+ * @param {Host} host
+ * @param {AbortSignal} signal
+ */
+export async function hasRevoked({ id }, signal) {
+  try {
+    return !(await fetchListing(await whoAmI(), { ended: 0, signal })).hosts.includes(id);
+  } catch (error) {
+    if (isPassing(error)) return false;
+    throw error;
+  }
 }
 
 /**
@@ -67,84 +98,81 @@ export function look(link, signal) {
  * @param {Link} link
  * @param {Host} host
  * @param {string} name What to call this device.
- * @returns {Promise<Joining>}
+ * @returns {Promise<Joining | undefined>} Nothing if another tab has just paired by this link.
  */
-export async function begin(link, host, name) {
-  const fresh = await newIdentity();
-  const me = await store.identity
-    .update((known) => known ?? fresh)
-    .catch((cause) => {
-      const remedy = "Leave private browsing or Lockdown Mode, and open the link again.";
-      throw new Error(`This browser won't store keys. ${remedy}`, { cause });
-    });
-  const id = await pairingId(link);
-  const joining = { id, host, join: await writeJoin(link, new Channel(me, host, id), name) };
-  await store.joining.put(joining);
-  return joining;
+export function begin(link, host, name) {
+  return inTurn(async () => {
+    if (await pairedBy(link)) return undefined;
+    const shared = await begun(link);
+    if (shared) return shared;
+    const fresh = await newIdentity();
+    const me = await store.identity
+      .update((known) => known ?? fresh)
+      .catch((cause) => {
+        const remedy = "Leave private browsing or Lockdown Mode, and open the link again.";
+        throw new Error(`This browser won't store keys. ${remedy}`, { cause });
+      });
+    const id = await pairingId(link);
+    const joining = { id, host, join: await writeJoin(link, new Channel(me, host, id), name) };
+    await store.joining.put([...(await joinsUnderWay()), joining]);
+    return joining;
+  });
 }
 
 /**
- * Sends the join, and waits for the host's welcome. If that fails or is aborted, it takes the join
- * back.
+ * Sends the join, and waits for the host's welcome. If that fails or is aborted, the join is
+ * abandoned, unless another tab still waits.
  *
  * @param {Joining} joining
  * @param {AbortSignal} signal
  * @param {(trouble?: Error) => void} onTrouble Hears when the relay is lost, and when it is back.
  */
-export function finish(joining, signal, onTrouble) {
-  return navigator.locks.request(WAITING_LOCK, { mode: "shared" }, async () => {
-    const { host } = joining;
-    try {
+export async function finish(joining, signal, onTrouble) {
+  try {
+    await navigator.locks.request(waitingLock(joining.id), { mode: "shared" }, async () => {
       const deviceName = await explained(() => awaitWelcome(joining, signal, onTrouble));
       signal.throwIfAborted();
-      await store.hosts.put(host.id, {
-        ...host,
-        deviceName,
-        pairing: joining.id,
-        pairedAt: Date.now(),
-      });
-    } catch (error) {
-      await takeBack(joining);
-      throw error;
-    }
-    await forgetJoin(joining);
-    // The relay's numbering starts again if it was set up anew.
-    await store.sweeps.delete(host.id);
-  });
+      await inTurn(() => save(joining, deviceName));
+    });
+  } catch (error) {
+    await takeBackAbandonedJoins();
+    throw error;
+  }
 }
 
-/** Takes back a join that no tab is waiting on, as when the app was closed in the middle of it. */
-export function takeBackAbandonedJoin() {
-  return navigator.locks.request(WAITING_LOCK, { ifAvailable: true }, async (lock) => {
-    const joining = lock && (await store.joining.get());
-    if (joining) await takeBack(joining);
+/** Takes back each join that no tab is waiting on, as when the app was closed in the middle of it. */
+export function takeBackAbandonedJoins() {
+  return inTurn(async () => {
+    for (const joining of await joinsUnderWay()) {
+      const options = { ifAvailable: true };
+      await navigator.locks.request(waitingLock(joining.id), options, (isAbandoned) =>
+        isAbandoned ? takeBack(joining) : undefined,
+      );
+    }
   });
 }
 
 /**
  * Leaves a host and forgets its cards, whether or not the relay can be told yet. With the last host
- * go this browser's keys.
+ * go this browser's keys and settings, unless another tab is pairing with them.
  *
  * @param {Host} leaving
  */
-export async function unpair({ id: host }) {
-  const hostName = fullName(await computerOf({ host }));
-  await recordDeparture({ host, hostName, token: (await whoAmI()).token });
-  for (const table of [store.contents, store.taps]) {
-    for (const kept of await table.all()) if (kept.host === host) await table.delete(keyOf(kept));
-  }
-  await forgetHistoryOf(host);
-  await store.sweeps.delete(host);
-  await store.hosts.delete(host);
-  if ((await store.hosts.all()).length > 0) return;
-  for (const cell of [
-    store.listing,
-    store.notices,
-    store.joining,
-    store.quickAllow,
-    store.identity,
-  ])
-    await cell.delete();
+export function unpair({ id: host }) {
+  return inTurn(async () => {
+    if (!(await store.hosts.get(host))) return;
+    const hostName = fullName(await computerOf({ host }));
+    await recordDeparture({ host, hostName, token: (await whoAmI()).token });
+    for (const table of [store.contents, store.taps]) {
+      for (const kept of await table.all()) if (kept.host === host) await table.delete(keyOf(kept));
+    }
+    await forgetHistoryOf(host);
+    await store.sweeps.delete(host);
+    await store.hosts.delete(host);
+    if ((await store.hosts.all()).length > 0 || (await joinsUnderWay()).length > 0) return;
+    const { listing, notices, quickAllow, pushOff, identity } = store;
+    for (const cell of [listing, notices, quickAllow, pushOff, identity]) await cell.delete();
+  });
 }
 
 /**
@@ -165,6 +193,18 @@ async function awaitWelcome({ id, host, join }, signal, onTrouble) {
   }
 }
 
+/**
+ * @param {Joining} joining
+ * @param {string} deviceName
+ */
+async function save({ id, host }, deviceName) {
+  // The relay's numbering starts again if it was set up anew.
+  await store.sweeps.delete(host.id);
+  await store.hosts.put(host.id, { ...host, deviceName, pairing: id, pairedAt: Date.now() });
+  // Taking back an earlier join of this host's would now undo this one.
+  await forgetJoins((other) => other.host.id === host.id);
+}
+
 /** @param {Joining} joining */
 async function takeBack(joining) {
   const { id, host } = joining;
@@ -175,15 +215,13 @@ async function takeBack(joining) {
     token: (await whoAmI()).token,
     join,
   });
-  await forgetJoin(joining);
+  await forgetJoins((other) => other.id === id);
 }
 
-/**
- * Another tab may have begun a join of its own since.
- *
- * @param {Joining} joining
- */
-const forgetJoin = ({ id }) => store.joining.update((kept) => (kept?.id === id ? undefined : kept));
+/** @param {(joining: Joining) => boolean} isOver */
+async function forgetJoins(isOver) {
+  await store.joining.put((await joinsUnderWay()).filter((joining) => !isOver(joining)));
+}
 
 /**
  * @template T
@@ -193,9 +231,8 @@ async function explained(step) {
   try {
     return await step();
   } catch (error) {
-    if (hasCode(error, "pairing_gone")) {
-      throw new DeadLink(`This link has expired: it works once, for ten minutes. ${AGAIN}`);
-    }
+    // Only the relay knows whether the link has expired or was called off, and why.
+    if (hasCode(error, "pairing_gone")) throw new DeadLink(/** @type {Error} */ (error).message);
     if (hasCode(error, "pairing_used")) throw new DeadLink(USED);
     if (error instanceof Unverified) {
       throw new DeadLink(`What the relay sent doesn't match this link. ${AGAIN}`);

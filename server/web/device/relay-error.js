@@ -1,7 +1,10 @@
 // How a call to the relay fails. Every failure says whether the same call is worth making again.
 
+import { RUN_OUT } from "./sign-in.js";
+
 /** The relay's limits are all by the minute. */
 const LONGEST_RETRY_AFTER_MS = 60_000;
+const SIGNED_OUT_PAUSE_MS = 5000;
 
 export class RelayError extends Error {
   /**
@@ -24,6 +27,12 @@ export const unreachable = () =>
     "unreachable",
     "Can't reach the relay. Check your connection, and that the relay is running.",
   );
+
+/** It passes, so that nothing is given up, but not before the person has acted. */
+export const signedOut = () =>
+  Object.assign(new RelayError("signed_out", `${RUN_OUT} at the proxy in front of the relay.`), {
+    retryAfterMs: SIGNED_OUT_PAUSE_MS,
+  });
 
 export const TOO_OLD = "The relay is too old for this app. Upgrade the relay.";
 

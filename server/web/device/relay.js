@@ -3,8 +3,9 @@
 
 import { setClock } from "./clock.js";
 import { HOME } from "./home.js";
-import { errorFrom, hasCode, unreachable } from "./relay-error.js";
+import { errorFrom, hasCode, signedOut, unreachable } from "./relay-error.js";
 import { firstResult } from "./retry.js";
+import { demandsSignIn, signIn } from "./sign-in.js";
 
 /** @import { RetryOptions, Try } from "./retry.js" */
 
@@ -42,6 +43,8 @@ const POLL_WAIT_S = 3;
  * @type {[RequestCredentials, RequestCredentials]}
  */
 const POOLS = ["same-origin", "omit"];
+/** Behind a proxy that signs in by cookie, only a call with credentials gets through. */
+let needsCookie = false;
 
 /**
  * Names a request in a path, in storage and in the address bar.
@@ -61,20 +64,36 @@ export function call(method, path, options = {}) {
   const headers = new Headers();
   if (me) headers.set("Authorization", `Bearer ${me.token}`);
   if (body) headers.set("Content-Type", "application/json");
-  const init = { method, headers, body: body && JSON.stringify(body) };
+  /** @type {RequestInit} */
+  const init = {
+    ...{ method, headers, body: body && JSON.stringify(body) },
+    ...{ cache: "no-store", redirect: "manual" },
+  };
   const pools = /** @type {typeof POOLS} */ ([...POOLS]);
 
-  /** @param {Try} one */
-  async function attempt({ first, signal, onProgress }) {
-    const [credentials] = first ? pools : pools.reverse();
+  /**
+   * @param {Try} one
+   * @returns {Promise<any>}
+   */
+  async function attempt(one) {
+    const { first, signal, onProgress } = one;
+    const credentials = needsCookie ? "same-origin" : (first ? pools : pools.reverse())[0];
     // A repeat is to show at once whether the relay is there.
     const url = urlOf(path, { ...query, wait: poll && first ? POLL_WAIT_S : undefined });
-    const request = new Request(url, { ...init, credentials, signal, cache: "no-store" });
+    const request = new Request(url, { ...init, credentials, signal });
     const { response, receivedAt, json } = await exchange(request, onProgress).catch(() => {
       throw unreachable();
     });
     // A proxy or a captive portal may be speaking, and its word must not cost anyone a tap.
-    if (!(response.ok ? expect(json) : typeof json?.code === "string")) throw unreachable();
+    if (demandsSignIn(response, json)) {
+      needsCookie = true;
+      if (credentials === "omit") return attempt(one);
+      signIn.note(true);
+      throw signedOut();
+    }
+    const isRelays = response.ok ? json !== null && expect(json) : typeof json?.code === "string";
+    if (!isRelays) throw unreachable();
+    signIn.note(false);
     if (credentials !== POOLS[0]) POOLS.reverse();
     setClock(response.headers.get("Date"), receivedAt);
     if (!response.ok) throw errorFrom(path, json, response);
@@ -152,6 +171,18 @@ async function exchange(request, onProgress) {
     chunks.push(value);
     bytes += value.length;
   }
-  const json = response.status === 204 ? undefined : JSON.parse(await new Blob(chunks).text());
+  const json = response.status === 204 ? undefined : parsed(await new Blob(chunks).text());
   return { response, receivedAt, json };
+}
+
+/**
+ * @param {string} text
+ * @returns {any} `null` unless it is JSON.
+ */
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
 }

@@ -200,10 +200,8 @@ class Cell {
 
 export const store = {
   identity: /** @type {Cell<Identity>} */ (new Cell("identity")),
-  /** The pairing under way, so that a reload carries on with it. */
-  joining: /** @type {Cell<Joining>} */ (new Cell("joining")),
-  /** The pairing that a Home Screen icon still opens, though it is over. */
-  spentPairing: /** @type {Cell<string>} */ (new Cell("spentPairing")),
+  /** The pairings under way, so that a reload carries on with them. Version 0.2.0 kept just one. */
+  joining: /** @type {Cell<Joining | Joining[]>} */ (new Cell("joining")),
   /** Oldest first, until the relay has them. */
   departures: /** @type {Cell<Departure[]>} */ (new Cell("departures")),
   /** How far the relay's clock is ahead of this device's. */
@@ -219,6 +217,8 @@ export const store = {
   notices: /** @type {Cell<(Subject & { seq: number })[]>} */ (new Cell("notices")),
   orders: /** @type {Cell<Order[]>} */ (new Cell("orders")),
   pushOff: /** @type {Cell<boolean>} */ (new Cell("pushOff")),
+  /** Why the inbox no longer suggests installing the app. */
+  install: /** @type {Cell<"done" | "declined">} */ (new Cell("install")),
   /** The owner has asked for Allow and Reply on notifications, where they need no unlock. */
   quickAllow: /** @type {Cell<boolean>} */ (new Cell("quickAllow")),
   hosts: /** @type {Table<PairedHost>} */ (new Table("hosts")),

@@ -15,6 +15,16 @@ const NO_SERVICE =
   "This browser has no working push service, as happens with Edge on Android. Pair Chrome or " +
   "Firefox instead, or keep this page open.";
 
+/**
+ * Tabs and the worker change the subscription one at a time, or a renewal that is under way would undo
+ * a turning off.
+ *
+ * @param {() => Promise<void>} change
+ */
+export async function inTurn(change) {
+  await navigator.locks.request("wristpass subscription", change);
+}
+
 /** @returns {Promise<PushStatus>} */
 export async function fetchPushStatus() {
   /** @param {Partial<PushStatus> | undefined} json */

@@ -12,7 +12,9 @@ import { fingerprint } from "./keys.js";
 /** @typedef {{ message: string, mac: string }} Vouched */
 
 const MAX_NAME_CHARS = 64;
-const HIDDEN = /[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]|[^\P{Z} \u3000]/u;
+const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
+/** The host keeps these where an emoji or a word needs them, and drops them elsewhere. */
+const MARKS = /[\xad\u061c\u200b-\u200f\u2060\u2066-\u2069\ufeff]|[\ufe00-\ufe0f]/gu;
 
 /** @param {Link} link */
 export const pairingId = async (link) => (await mac(link, "id", "")).slice(0, 32);
@@ -39,7 +41,8 @@ export async function readOffer(link, offer) {
  */
 export async function writeJoin(link, channel, typedName) {
   const name = typedName.trim();
-  if (!name || [...name].length > MAX_NAME_CHARS || HIDDEN.test(withoutEmoji(name))) {
+  const letters = name.replace(MARKS, "").trim();
+  if (!letters || [...name].length > MAX_NAME_CHARS || HIDDEN.test(withoutFlags(letters))) {
     throw new Error(`Give this device a name of 1 to ${MAX_NAME_CHARS} visible characters.`);
   }
   const { id, keys } = channel.me;
@@ -63,17 +66,14 @@ export async function readWelcome(channel, sealed) {
 }
 
 /**
- * Real emoji are built with joiners and selectors, which hide nothing there.
+ * The flags of England, Scotland and Wales are spelt in tags, which hide nothing there.
  *
  * @param {string} text
  */
-function withoutEmoji(text) {
-  // Safari has the list of whole emoji only from version 17.
-  const emoji =
-    "unicodeSets" in RegExp.prototype
-      ? new RegExp("\\p{RGI_Emoji}", "gv")
-      : /\p{Extended_Pictographic}\ufe0f/gu;
-  return text.replace(emoji, "");
+function withoutFlags(text) {
+  // Safari has the list of them only from version 17.
+  if (!("unicodeSets" in RegExp.prototype)) return text;
+  return text.replace(new RegExp("\\p{RGI_Emoji_Tag_Sequence}", "gv"), "");
 }
 
 /**

@@ -9,12 +9,14 @@ import { button, complaint, fill, h, prose, setText, watch } from "./dom.js";
 import { drafts } from "./drafts.js";
 import { heading, tabBar } from "./frame.js";
 import { icon } from "./icons.js";
+import { installOffer } from "./install.js";
 import { keptList } from "./kept-list.js";
 import { keptWords } from "./kept-words.js";
 import { rearranger } from "./rearranging.js";
 import { go, linkTo } from "./router.js";
 import { rowView } from "./rows.js";
 import { sessionRows } from "./session-rows.js";
+import { outOfReach } from "./sign-in.js";
 import { tallyView } from "./tally.js";
 
 /** @import { Entry, Inbox } from "../device/inbox.js" */
@@ -33,7 +35,7 @@ const SESSIONS_SHOWN = 6;
  * @returns {Screen}
  */
 export function inboxScreen(context) {
-  const { inbox, push, signal } = context;
+  const { inbox, push, install, signal } = context;
   const running = context.sessions.list;
   const summary = h("p", { role: "status" });
   const list = h("div", "inbox");
@@ -42,6 +44,8 @@ export function inboxScreen(context) {
   let rows = new Map();
   /** @type {HTMLElement | undefined} */
   let firstSessions;
+  /** @type {HTMLElement | undefined} */
+  let suggestion;
   let shown = "";
   let recentCount = PAGE_SIZE;
   const rearrange = rearranger(list, arrange);
@@ -58,6 +62,7 @@ export function inboxScreen(context) {
       hasOlder: recent.length > recentCount,
       warnings: warningsOf(inbox, push),
       pushIsOff: push.state === "off",
+      suggestsInstall: isEmpty && push.state === "on" && install.isWorthSuggesting,
     };
   }
 
@@ -130,6 +135,7 @@ export function inboxScreen(context) {
       list,
       warnings.map(warningLink),
       sections.pushIsOff && h("p", "note", "Notifications are off, so prompts show only here."),
+      sections.suggestsInstall && (suggestion ??= installOffer(context, { canDecline: true })),
       sessionCount > 0 && (firstSessions ??= sessionRows(context, SESSIONS_SHOWN)),
       sessionCount > SESSIONS_SHOWN &&
         button("plain", () => go("#sessions"), `All ${sessionCount} sessions`),
@@ -157,7 +163,7 @@ export function inboxScreen(context) {
     );
   }
 
-  watch([inbox, context.sessions, push, drafts], signal, draw);
+  watch([inbox, context.sessions, push, drafts, install], signal, draw);
   const masthead = h("div", "masthead", heading("Inbox"), summary);
   return {
     title: "Inbox",
@@ -180,7 +186,7 @@ const rowId = ({ key, loading, opened }) => `${key} ${loading} ${opened?.bannerO
  * @param {SessionList} sessions
  */
 function summarise({ connection, waiting, entries }, sessions) {
-  if (connection === "offline") return "Can't reach the relay. Trying again…";
+  if (connection === "offline") return outOfReach();
   if (connection === "connecting") return "Connecting…";
   const loading = sectionsOf(entries.values()).loading.length;
   const counts = [waiting.length && `${waiting.length} waiting`, loading && `${loading} loading`];
@@ -194,13 +200,17 @@ function summarise({ connection, waiting, entries }, sessions) {
  * @param {Push} push
  */
 function warningsOf(inbox, push) {
-  const warnings = inbox.revoked.map(
-    ({ id }) =>
-      `${inbox.nameOf(id)} has revoked this device. Unpair it in Settings, or pair it again.`,
-  );
-  if (!["on", "off", "checking"].includes(push.state)) {
+  const { hosts, revoked } = inbox;
+  const warnings = revoked.map(({ id, name }) => {
+    const hasSuccessor = hosts.some((host) => host.name === name && !revoked.includes(host));
+    const remedy = hasSuccessor
+      ? "You have paired another of that name, so unpair this one in Settings."
+      : "Pair it again, or unpair it in Settings.";
+    return `${inbox.nameOf(id)} has revoked this device, or was set up afresh. ${remedy}`;
+  });
+  if (push.isFailing) {
     warnings.push(
-      "Notifications aren't on, so prompts show only here. Put that right in Settings.",
+      "Notifications aren't on, so prompts show only here. Put that right, or do without, in Settings.",
     );
   } else if (push.state === "on" && push.lastPush?.ok === false) {
     warnings.push("The last notification could not be sent. Settings says why.");

@@ -7,20 +7,20 @@ import {
   begin,
   begun,
   finish,
+  hasRevoked,
   look,
   pairedBy,
-  takeBackAbandonedJoin,
+  takeBackAbandonedJoins,
 } from "../device/pairing.js";
 import { isPassing } from "../device/relay-error.js";
 import { store } from "../device/store.js";
 import { parseLink } from "../protocol/link.js";
-import { pairingId } from "../protocol/pairing.js";
 import { warning } from "./badges.js";
 import { button, complaint, fill, h, messageOf, whenChanged } from "./dom.js";
 import { hero } from "./frame.js";
-import { isInstalled, mustInstall, suggestedName } from "./platform.js";
+import { isInstalled, isIos, mustInstall, suggestedName } from "./platform.js";
 import { currentRoute, focusHeading, go } from "./router.js";
-import { installSteps, linkForm } from "./start-screens.js";
+import { installSteps, linkForm, welcomeHero } from "./start-screens.js";
 
 /** @import { Joining } from "../device/pairing.js" */
 /** @import { Context } from "../main.js" */
@@ -30,17 +30,11 @@ import { installSteps, linkForm } from "./start-screens.js";
 /** @import { Screen } from "./router.js" */
 
 const linkInAddress = () => parseLink(`${HOME}#${currentRoute()}`, HOME);
-const launchRoute = currentRoute();
-
-/** An icon added from a pairing link opens that link at every launch, for good. */
-export async function launchedWithSpentLink() {
-  const spent = await store.spentPairing.get();
-  try {
-    return spent === (await pairingId(linkInAddress()));
-  } catch {
-    return false;
-  }
-}
+/**
+ * A Home Screen icon that was added from a pairing link opens that link at every launch, for good.
+ * iOS opens no other link in such an app.
+ */
+const iconsRoute = isIos && isInstalled ? currentRoute() : undefined;
 
 /**
  * @param {Context} context
@@ -48,6 +42,7 @@ export async function launchedWithSpentLink() {
  */
 export function pairScreen({ inbox, signal }) {
   const main = h("main", "solo");
+  const isIconsLink = currentRoute() === iconsRoute;
   const cancel = () => button("plain", () => go("#"), "Cancel");
 
   /** @param {...Child} parts */
@@ -60,28 +55,36 @@ export function pairScreen({ inbox, signal }) {
     const link = linkInAddress();
     if (mustInstall) return show(...installSteps());
     show(hero("app", "Checking the link…"));
-    const known = await pairedBy(link);
-    if (known) {
-      const why = `This link has paired this device with ${known.name}, and works only once.`;
-      return show(
-        hero("check", "Already paired", why),
-        button("primary", () => go("#"), "Done"),
-      );
+    let joining = await begun(link);
+    if (!joining) {
+      await takeBackAbandonedJoins();
+      signal.throwIfAborted();
+      if (isIconsLink && inbox.hosts.length > 0) return go("#");
+      if (!(await pairedBy(link))) joining = await confirm(link, await look(link, signal));
     }
-    try {
-      const resumed = await begun(link);
-      if (!resumed) await takeBackAbandonedJoin();
-      const joining = resumed ?? (await confirm(link, await look(link, signal)));
-      await waitForHost(joining);
-    } catch (error) {
-      if (error instanceof DeadLink) await noteSpent(link);
-      throw error;
-    }
-    await noteSpent(link);
+    if (!joining) return showAlreadyPaired(link);
+    await waitForHost(joining);
     // Without this, a browser that is short of space may throw the keys away.
     void navigator.storage?.persist?.();
     await inbox.connect();
     go("#paired");
+  }
+
+  /** @param {Link} link */
+  async function showAlreadyPaired(link) {
+    const host = await pairedBy(link);
+    if (!host) return go("#");
+    if (await hasRevoked(host, signal)) {
+      throw new DeadLink(
+        `This link worked once, but ${host.name} has since revoked this device, or was set up ` +
+          "afresh. Run `wristpass pair --web` there for a new one.",
+      );
+    }
+    const why = `This link has paired this device with ${host.name}, and works only once.`;
+    show(
+      hero("check", "Already paired", why),
+      button("primary", () => go("#"), "Done"),
+    );
   }
 
   /** @param {Joining} joining */
@@ -99,7 +102,7 @@ export function pairScreen({ inbox, signal }) {
   /**
    * @param {Link} link
    * @param {Host} host
-   * @returns {Promise<Joining>}
+   * @returns {Promise<Joining | undefined>} Nothing if another tab pairs by this link first.
    */
   function confirm(link, host) {
     const problem = complaint();
@@ -112,6 +115,7 @@ export function pairScreen({ inbox, signal }) {
       "stop an agent, and also start work by sending one a message.";
     show(hero("computer", `Pair with ${host.name}?`, meaning), form);
     return new Promise((resolve) => {
+      store.hosts.onChange(async () => (await pairedBy(link)) && resolve(undefined), signal);
       form.onsubmit = async (event) => {
         event.preventDefault();
         submit.disabled = true;
@@ -124,17 +128,16 @@ export function pairScreen({ inbox, signal }) {
   function attempt() {
     pair().catch((error) => {
       if (signal.aborted) return;
+      if (isIconsLink && error instanceof DeadLink) {
+        const why = "The link that came with this icon no longer works.";
+        return show(welcomeHero(why, error.message), linkForm());
+      }
       const next = isPassing(error) ? button("primary", attempt, "Try again") : linkForm();
-      show(hero("warning", "Not paired", messageOf(error)), h("div", "stack", next, cancel()));
+      const title = error instanceof DeadLink ? "This link no longer works" : "Can't use this link";
+      show(hero("warning", title, messageOf(error)), h("div", "stack", next, cancel()));
     });
   }
 
   attempt();
   return { title: "Pair", parts: [main] };
-}
-
-/** @param {Link} link */
-async function noteSpent(link) {
-  const launchedWithIt = isInstalled && launchRoute.endsWith(link.secret);
-  if (launchedWithIt) await store.spentPairing.put(await pairingId(link));
 }

@@ -7,6 +7,8 @@ const isIpad = /iPad/.test(userAgent) || (/Macintosh/.test(userAgent) && maxTouc
 
 export const isIos = isIpad || /iPhone/.test(userAgent);
 
+export const isAndroid = /Android/.test(userAgent);
+
 export const isInstalled =
   matchMedia("(display-mode: standalone)").matches ||
   ("standalone" in navigator && navigator.standalone === true);
@@ -17,7 +19,7 @@ export const mustInstall = isIos && !isInstalled;
 /** A name for this device that the person will know in `wristpass devices`. */
 export function suggestedName() {
   if (isIos) return isIpad ? "iPad" : "iPhone";
-  if (/Android/.test(userAgent)) return "Android";
+  if (isAndroid) return "Android";
   const browser = ["Firefox", "Edg", "Chrome", "Safari"].find((name) => userAgent.includes(name));
   const system = ["Mac", "Windows", "Linux"].find((name) => userAgent.includes(name));
   return [browser?.replace("Edg", "Edge") ?? "Browser", system].filter(Boolean).join(" on ");

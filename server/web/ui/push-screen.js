@@ -3,6 +3,7 @@
 import { store } from "../device/store.js";
 import { button, complaint, fill, h } from "./dom.js";
 import { hero } from "./frame.js";
+import { installOffer } from "./install.js";
 import { isIos } from "./platform.js";
 import { quickAllowLine } from "./quick-allow.js";
 import { focusHeading, go } from "./router.js";
@@ -18,10 +19,11 @@ const NO_SIGN = "If none comes, look at Do Not Disturb and the system's notifica
  * @param {Context} context
  * @returns {Screen}
  */
-export function pushScreen({ push, signal }) {
+export function pushScreen(context) {
+  const { push, signal } = context;
   const main = h("main", "solo");
   const problem = complaint();
-  const skip = () => button("plain", () => go("#"), "Not now");
+  const skip = () => button("plain", goWithout, "Not now");
   const done = () => button("primary", () => go("#"), "Done");
 
   /**
@@ -31,6 +33,12 @@ export function pushScreen({ push, signal }) {
   function show(top, ...controls) {
     fill(main, top, h("div", "stack", problem.node, ...controls));
     focusHeading();
+  }
+
+  function goWithout() {
+    // A subscription whose test has failed may yet work.
+    if (push.state !== "on") push.turnOff().catch(console.warn);
+    go("#");
   }
 
   function ask() {
@@ -53,8 +61,8 @@ export function pushScreen({ push, signal }) {
         "The push service has taken a test notification.",
         isIos ? ON_IOS : NO_SIGN,
       );
-      const offer = quickAllowLine(problem);
-      return show(sent, offer && h("div", "group", offer), done());
+      const offer = quickAllowLine(problem, signal);
+      return show(sent, offer && h("div", "group", offer), installOffer(context), done());
     }
     const title = push.state === "blocked" ? "Notifications are blocked" : "Paired, without alerts";
     const controls =

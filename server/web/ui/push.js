@@ -5,6 +5,7 @@ import { isPassing } from "../device/relay-error.js";
 import { store } from "../device/store.js";
 import {
   fetchPushStatus,
+  inTurn,
   requestTestPush,
   subscribe,
   unsubscribe,
@@ -12,7 +13,7 @@ import {
 } from "../device/subscription.js";
 import { messageOf } from "./dom.js";
 import { UNBLOCKING, mustInstall } from "./platform.js";
-import { NoModuleWorkers, registration } from "./registration.js";
+import { registration } from "./registration.js";
 
 /** @import { LastPush } from "../device/subscription.js" */
 /** @typedef {"checking" | "unsupported" | "unasked" | "blocked" | "off" | "failed" | "on"} State */
@@ -21,7 +22,7 @@ const SUPPORTED = "PushManager" in window && "Notification" in window;
 const UNSUPPORTED = mustInstall
   ? "Add Wristpass to the Home Screen, and pair it there: Safari's tabs get no notifications."
   : "This browser has no Web Push, so prompts show only while this page is open. Use a current " +
-    "Chrome, Edge, Firefox (147 or later) or Safari (iOS 16.4 or later), outside private browsing.";
+    "Chrome, Edge, Firefox or Safari (iOS 16.4 or later), outside private browsing.";
 const OFF = "Notifications are off, so prompts show only while this page is open.";
 const UNCHECKED =
   "This browser is subscribed, but the relay can't be reached to check that it knows.";
@@ -39,12 +40,14 @@ export class Push extends EventTarget {
   /** @type {LastPush | undefined} The push that found the one before it dropped. */
   lostPush;
 
-  /** @type {Promise<unknown>} */
-  #lastChange = Promise.resolve();
+  /** Whether notifications don't work, though the owner has not chosen to do without. */
+  get isFailing() {
+    return !["on", "off", "checking"].includes(this.state);
+  }
 
-  /** Looks at the permission again, and registers the subscription with the relay again. */
+  /** Looks at the owner's choice and the permission again, and makes the subscription agree. */
   refresh() {
-    return this.#inTurn(() => this.#refresh());
+    return inTurn(() => this.#refresh());
   }
 
   /** Asks the relay what became of the last push, and replaces a subscription that it found dropped. */
@@ -59,26 +62,17 @@ export class Push extends EventTarget {
   /** Call it straight from a tap: browsers ask only then. */
   async turnOn() {
     if (SUPPORTED) await Notification.requestPermission();
-    await this.#inTurn(async () => {
+    await inTurn(async () => {
       await store.pushOff.delete();
       await this.#refresh();
     });
   }
 
   turnOff() {
-    return this.#inTurn(async () => {
+    return inTurn(async () => {
       await store.pushOff.put(true);
       await this.#unsubscribe();
       this.#become("off", OFF);
-    });
-  }
-
-  /** For when the last computer has gone. The next pairing starts afresh. */
-  reset() {
-    return this.#inTurn(async () => {
-      await this.#unsubscribe();
-      await store.pushOff.delete();
-      this.#become("checking");
     });
   }
 
@@ -100,20 +94,16 @@ export class Push extends EventTarget {
     throw new Error("The relay has not heard from the push service yet. Settings will show it.");
   }
 
-  /**
-   * One change at a time, or a refresh that is under way would undo a turning off.
-   *
-   * @param {() => Promise<void>} change
-   */
-  #inTurn(change) {
-    const done = this.#lastChange.then(change);
-    this.#lastChange = done.catch(() => {});
-    return done;
-  }
-
   async #refresh() {
+    if ((await store.hosts.all()).length === 0) {
+      await this.#unsubscribe();
+      return this.#become("checking");
+    }
+    if (await store.pushOff.get()) {
+      this.lastPush = this.lostPush = undefined;
+      return this.#become("off", OFF);
+    }
     if (!SUPPORTED) return this.#become("unsupported", UNSUPPORTED);
-    if (await store.pushOff.get()) return this.#become("off", OFF);
     if (Notification.permission === "denied") return this.#become("blocked", UNBLOCKING);
     let subscribed = false;
     try {
@@ -126,8 +116,7 @@ export class Push extends EventTarget {
       this.lastPush = before.registered ? before.last_push : undefined;
       this.#become("on");
     } catch (error) {
-      if (error instanceof NoModuleWorkers) this.#become("unsupported", UNSUPPORTED);
-      else if (subscribed && isPassing(error)) this.#become("on", UNCHECKED);
+      if (subscribed && isPassing(error)) this.#become("on", UNCHECKED);
       else this.#become("failed", messageOf(error));
     }
   }

@@ -13,9 +13,10 @@ const RISK =
 
 /**
  * @param {ReturnType<typeof complaint>} problem
+ * @param {AbortSignal} signal
  * @returns A line for a group, or nothing where notifications have no buttons.
  */
-export function quickAllowLine(problem) {
+export function quickAllowLine(problem, signal) {
   if (isIos) return undefined;
   const input = h("input", { type: "checkbox", role: "switch", disabled: true });
   async function showStored() {
@@ -25,6 +26,7 @@ export function quickAllowLine(problem) {
   input.onchange = () =>
     problem.around(() => store.quickAllow.put(input.checked).finally(showStored));
   void problem.around(showStored);
+  store.quickAllow.onChange(showStored, signal);
   const caption = h("span", "caption", "Allow from a notification", h("small", {}, RISK));
   return h("label", "line", caption, input);
 }

@@ -9,9 +9,8 @@ import { sessionScreen } from "./session-screen.js";
 import { settingsScreen } from "./settings-screen.js";
 import { addScreen, inviteScreen } from "./start-screens.js";
 
-export { takeBackAbandonedJoin } from "../device/pairing.js";
+export { takeBackAbandonedJoins } from "../device/pairing.js";
 export { tendDrafts } from "./kept-words.js";
-export { launchedWithSpentLink } from "./pair-screen.js";
 export { obeySummons } from "./summons.js";
 export { keepUpToDate } from "./upkeep.js";
 

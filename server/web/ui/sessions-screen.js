@@ -6,6 +6,7 @@ import { heading, tabBar } from "./frame.js";
 import { keptMessages } from "./kept-messages.js";
 import { linkTo } from "./router.js";
 import { sessionRows } from "./session-rows.js";
+import { outOfReach } from "./sign-in.js";
 import { tallyView } from "./tally.js";
 
 /** @import { Sessions } from "../device/sessions.js" */
@@ -49,7 +50,7 @@ const isConnecting = ({ connection }) => connection === "connecting" || connecti
 /** @param {Sessions} sessions */
 function summarise(sessions) {
   const { connection, list } = sessions;
-  if (connection === "offline") return "Can't reach the relay. Trying again…";
+  if (connection === "offline") return outOfReach();
   if (isConnecting(sessions)) return "Connecting…";
   const all = list.all();
   if (all.length === 0) return "None to show";

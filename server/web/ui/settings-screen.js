@@ -10,6 +10,7 @@ import { askToConfirm } from "./confirmation.js";
 import { button, complaint, fill, h, prose, setText, watch, whenChanged } from "./dom.js";
 import { heading, tabBar } from "./frame.js";
 import { icon } from "./icons.js";
+import { installOffer } from "./install.js";
 import { quickAllowLine } from "./quick-allow.js";
 import { go, linkTo } from "./router.js";
 
@@ -33,6 +34,7 @@ export function settingsScreen(context) {
     computers(context),
     departuresNote(context),
     notifications(context),
+    installOffer(context),
     history(context),
     h("p", "note", trust),
   );
@@ -40,7 +42,7 @@ export function settingsScreen(context) {
 }
 
 /** @param {Context} context */
-function computers({ inbox, push, signal }) {
+function computers({ inbox, signal }) {
   const group = h("div", "group");
   const add = h(
     "a",
@@ -76,9 +78,7 @@ function computers({ inbox, push, signal }) {
     const leave = async () => {
       await unpair(host);
       await inbox.connect();
-      if (inbox.hosts.length > 0) return go("#settings");
-      go("#");
-      await push.reset();
+      go(inbox.hosts.length > 0 ? "#settings" : "#");
     };
     const title = `Unpair ${inbox.nameOf(host.id)}?`;
     const effect =
@@ -112,11 +112,18 @@ function notifications({ inbox, push, signal }) {
     { className: "line action", onclick: () => problem.around(sendTest) },
     "Send a test notification",
   );
+  // While they don't work the switch is off already, and so can't be used to say this.
+  const doWithout = h(
+    "button",
+    { className: "line action", onclick: () => problem.around(() => push.turnOff()) },
+    "Do without notifications",
+  );
 
   const advise = whenChanged((/** @type {string} */ text) => fill(advice, ...prose(text)));
   function draw() {
     if (!isChanging) enabled.checked = push.state === "on";
     if (test.disabled !== (push.state !== "on")) test.disabled = !test.disabled;
+    if (doWithout.hidden === push.isFailing) doWithout.hidden = !push.isFailing;
     advise(push.advice);
     setText(fate, fateOf(push));
   }
@@ -129,8 +136,9 @@ function notifications({ inbox, push, signal }) {
     "div",
     "group",
     h("label", "line", caption("Notifications"), enabled),
-    quickAllowLine(problem),
+    quickAllowLine(problem, signal),
     test,
+    doWithout,
     h("div", "line", h("span", "caption", "Last notification", fate)),
   );
   return h("section", {}, h("h2", {}, "Alerts"), group, advice, problem.node);

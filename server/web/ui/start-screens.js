@@ -18,12 +18,19 @@ export function addScreen(context) {
   const how = "Run `wristpass pair --web` on the computer, then scan its code or paste its link.";
   const first = context.inbox.hosts.length === 0;
   const title = first ? "Wristpass" : "Add a computer";
-  const top = first
-    ? hero("app", title, "Answer your coding agent's prompts from wherever you are.", how)
-    : hero("computer", title, how);
+  const top = first ? welcomeHero(how) : hero("computer", title, how);
   const main = h("main", "solo", top, departuresNote(context), linkForm());
   return { title, parts: [!first && backBar(), main] };
 }
+
+/** @param {...string} sentences */
+export const welcomeHero = (...sentences) =>
+  hero(
+    "app",
+    "Wristpass",
+    "Answer your coding agent's prompts from wherever you are.",
+    ...sentences,
+  );
 
 export function linkForm() {
   const problem = complaint();

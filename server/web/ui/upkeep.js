@@ -6,6 +6,7 @@ import { sendLater } from "../device/outbox.js";
 import { keyOf } from "../device/relay.js";
 import { correctReports } from "../device/reports.js";
 import { isOnItsWay } from "../device/standing.js";
+import { store } from "../device/store.js";
 import { whenChanged } from "./dom.js";
 import { draftOf, wordsIn } from "./drafts.js";
 import { handsOff } from "./finger.js";
@@ -27,6 +28,10 @@ export function keepUpToDate(inbox, outbox, push) {
   // At once as well, so that Settings is right even while the relay is out of reach.
   if (inbox.hosts.length > 0) void push.refresh();
   inbox.addEventListener("connect", () => inbox.listing.hosts.length > 0 && push.refresh());
+  // Another tab may have turned notifications on or off, or unpaired the last computer.
+  for (const source of [store.pushOff, store.hosts]) {
+    source.onChange(() => push.refresh().catch(console.warn));
+  }
   const badge = whenChanged(showBadge);
   inbox.addEventListener("change", () => badge(inbox.waiting.length));
   inbox.addEventListener("change", () => document.hidden || inbox.markNoticesSeen());

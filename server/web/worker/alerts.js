@@ -2,6 +2,7 @@
 // whatever fails or hangs: browsers revoke a subscription whose pushes show nothing.
 
 import { loadClock, relayNow } from "../device/clock.js";
+import { loadHistory } from "../device/history.js";
 import { LABELS, buttons, closeWhere, isStale, show, wording } from "../device/notification.js";
 import { fetchListing, keyOf } from "../device/relay.js";
 import { channelFor, computerOf, store, whoAmI } from "../device/store.js";
@@ -123,9 +124,9 @@ async function announceRequest(push, listed) {
   if (late) await announceUnread(push);
   const read = await reading.catch(() => undefined);
   if (!read) return {};
-  const { banner, computer, choices, sweep, over } = read;
-  if (over) {
-    await announceOver();
+  const { banner, computer, choices, sweep, over, dismissed } = read;
+  if (over || dismissed) {
+    await (over ? announceOver() : announceOver("You have dismissed this in the app."));
     return { host, sweep };
   }
   const prompt = promptOf(push);
@@ -159,7 +160,8 @@ async function readRequest(push, listed) {
   );
   const over = hasEnded(sweep, push.seq) || (banner && (await hasExpired(banner, listed)));
   const choices = banner ? await buttonsNow(push, banner) : [];
-  return { banner, computer: await computerOf(push), sweep, over, choices };
+  const dismissed = banner?.kind === "notice" && (await loadHistory()).hidden.has(keyOf(push));
+  return { banner, computer: await computerOf(push), sweep, over, dismissed, choices };
 }
 
 /**
@@ -237,7 +239,6 @@ async function hasExpired({ expires_at }, listed) {
 }
 
 /** It has a tag of its own, so that it never displaces a live prompt. */
-function announceOver() {
-  const body = "A request ended before it reached you.";
+function announceOver(body = "A request ended before it reached you.") {
   return show(registration, "Already settled", { body, tag: "over", silent: true });
 }

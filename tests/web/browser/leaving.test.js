@@ -74,7 +74,7 @@ test("Cancel before the join has arrived kills the link", async (t) => {
   proxy.mend();
   await phone.page.getByText("has not been told yet").waitFor({ state: "hidden" });
   await phone.page.goto(link);
-  await phone.sees("This link has expired");
+  await phone.sees("This pairing was cancelled on the device");
 });
 
 test("a second tab leaves alone the pairing that the first is waiting for", async (t) => {

@@ -96,7 +96,7 @@ test("each dead end names its remedy", async (t) => {
 
   // The relay says the same of a pairing that has expired and of one that it never had.
   await phone.page.goto(link.replace(/\w{32}$/, "0".repeat(32)));
-  await phone.sees(/This link has expired.*wristpass pair --web/);
+  await phone.sees(/This pairing link has expired.*wristpass pair/);
   await phone.inspect("pair-expired");
 
   await phone.page.goto(link);
@@ -107,8 +107,21 @@ test("each dead end names its remedy", async (t) => {
   await phone.tap("Not now");
   await host.hook(NPM_TEST);
   await phone.seesCard("npm test");
-  await phone.sees("Notifications aren't on");
+  const warning = phone.page.getByText("Notifications aren't on");
+  await phone.sees("Notifications are off");
+  assert.equal(await warning.count(), 0);
+
+  // Whoever tries again and fails is warned, and can choose off again.
+  await phone.tap("Settings");
+  await phone.tapOn(phone.page.getByRole("switch", { name: "Notifications", exact: true }));
+  await phone.sees("Open this site's settings");
+  await phone.tap("Inbox");
+  await warning.waitFor();
   await phone.inspect("inbox-blocked");
+  await phone.tap("Settings");
+  await phone.tap("Do without notifications");
+  await phone.tap("Inbox");
+  await phone.sees("Notifications are off");
 });
 
 test("a pairing outlives a reload, and a browser without Web Push or storage is told", async (t) => {
@@ -152,21 +165,21 @@ test("a link works for one browser, and whoever opens it again is told at once",
   await phone.sees("Nothing is waiting");
 });
 
-test("a link without its scheme, a name with an emoji and a lost connection stop no pairing", async (t) => {
+test("a link from a sentence, a name in any script and a lost connection stop no pairing", async (t) => {
   const { host, phone, proxy, newLink } = await scene(t, { proxied: true });
   // As in WebKitGTK.
   await phone.context.addInitScript(() => delete Navigator.prototype.storage);
   await phone.page.goto(`${proxy.url}/`);
-  await phone.page.getByLabel("Pairing link").fill((await newLink()).replace("http://", ""));
+  await phone.page.getByLabel("Pairing link").fill(`${(await newLink()).replace("http", "Http")}.`);
   await phone.tap("Continue");
-  await phone.page.getByLabel("This device's name").fill("My ❤️ phone 👩‍💻");
+  await phone.page.getByLabel("This device's name").fill("My\u00a0❤️ گوشی\u200cام 👩‍💻\u200f");
   proxy.cut();
   await phone.tap("Pair");
   await phone.sees("Can't reach the relay");
   await phone.inspect("pair-offline");
   proxy.mend();
   await phone.sees("All set");
-  assert.match((await host.run("devices")).stdout, /My ❤️ phone 👩‍💻/);
+  assert.match((await host.run("devices")).stdout, /My ❤️ گوشی\u200cام 👩‍💻(?!\u200f)/);
 });
 
 test("a second host is added, revokes, and the last unpairing takes the keys", async (t) => {

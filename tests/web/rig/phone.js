@@ -45,7 +45,10 @@ export class Phone {
   /** What the app left uncaught, and what the Content Security Policy had to stop. */
   faults = [];
 
-  static async start(pushService, { model = "android", notifications = "granted" } = {}) {
+  static async start(
+    pushService,
+    { model = "android", notifications = "granted", offersInstall = false } = {},
+  ) {
     const phone = new Phone();
     const folder = (phone.folder = mkdtempSync(`${tmpdir()}/wristpass-phone-`));
     phone.tray = await Tray.start(folder);
@@ -67,6 +70,7 @@ export class Phone {
     context.on("console", (message) => {
       if (/Content Security Policy/.test(message.text())) phone.faults.push(message.text());
     });
+    if (!offersInstall) await context.addInitScript(withholdInstallOffer);
     [phone.page] = context.pages();
     phone.devtools = await context.newCDPSession(phone.page);
     if (notifications !== "unasked") await phone.setPermission("notifications", notifications);
@@ -366,4 +370,9 @@ export class Phone {
   get #front() {
     return this.page.locator("body, dialog[open]").last();
   }
+}
+
+/** Runs in the page. Chromium makes the offer at a time of its own, and the app's screen then moves. */
+function withholdInstallOffer() {
+  addEventListener("beforeinstallprompt", (event) => event.stopImmediatePropagation());
 }

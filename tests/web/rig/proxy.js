@@ -24,6 +24,8 @@ export class ReverseProxy {
   standIn = () => undefined;
   /** Given a path and a reply's bytes, gives the bytes to send on, at once or as a stream. */
   edit = (_path, body) => body;
+  /** A `SignInGate` that each request must pass first, if any. */
+  gate;
   /** The method and path of each request that was passed to the relay. */
   forwarded = [];
   #cut = false;
@@ -97,6 +99,7 @@ export class ReverseProxy {
 
   async #forward(request, response) {
     if (this.#cut) return response.destroy();
+    if (this.gate?.answers(request, response)) return;
     if (!request.url.startsWith(`${PREFIX}/`)) return response.writeHead(404).end();
     const { method, socket } = request;
     const { remotePort } = socket;

@@ -10,11 +10,14 @@ import { Stage } from "./stage.js";
 const FROM_SOURCE = Boolean(process.env.FROM_SOURCE);
 
 /**
- * With `proxied`, phones reach the relay through `proxy`, which `http2` makes speak HTTP/2. The
- * other options are the phone's.
+ * With `proxied`, phones reach the relay through `proxy`, which `http2` makes speak HTTP/2.
+ * `relayConfig` is TOML. The other options are the phone's.
  * The test fails if the push service refused a push, or a page threw or broke its policy.
  */
-export async function scene(t, { proxied = FROM_SOURCE, http2 = false, ...options } = {}) {
+export async function scene(
+  t,
+  { proxied = FROM_SOURCE, http2 = false, relayConfig, ...options } = {},
+) {
   const parts = [];
   const own = async (starting) => parts[parts.push(await starting) - 1];
   t.after(async () => {
@@ -26,7 +29,7 @@ export async function scene(t, { proxied = FROM_SOURCE, http2 = false, ...option
   });
 
   const pushService = await own(PushService.start());
-  const stage = await own(Stage.start(pushService.variables));
+  const stage = await own(Stage.start(pushService.variables, relayConfig));
   const proxy = proxied ? await own(ReverseProxy.start(stage.relay, { http2 })) : undefined;
   if (FROM_SOURCE && proxy) proxy.standIn = await sourceApp(stage.relay);
   const addPhone = (options) => own(Phone.start(pushService, options));

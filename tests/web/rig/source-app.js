@@ -10,8 +10,14 @@ export async function sourceApp(relay) {
     const name = path.slice(1) || "index.html";
     const file = new URL(`../../../server/web/${name}`, import.meta.url);
     if (!existsSync(file)) return undefined;
-    const response = appFile(name, readFileSync(file));
+    const response = appFile(name, withModuleWorker(name, readFileSync(file)));
     response.headers.set("Content-Security-Policy", policy);
     return response;
   };
 }
+
+/** Only the relay links the worker into one script. */
+const withModuleWorker = (name, bytes) =>
+  name === "ui/registration.js"
+    ? String(bytes).replace('("sw.js")', '("sw.js", { type: "module" })')
+    : bytes;

@@ -26,9 +26,9 @@ export class Stage {
   #ended = once(this.#child, "close");
   #replies = createInterface(this.#child.stdout)[Symbol.asyncIterator]();
 
-  static async start(env) {
+  static async start(env, config = "") {
     const stage = new Stage();
-    stage.relay = (await stage.order({ do: "relay", config: "", env })).url;
+    stage.relay = (await stage.order({ do: "relay", config, env })).url;
     stage.host = await stage.addHost("laptop");
     return stage;
   }
@@ -52,6 +52,11 @@ export class Stage {
     return new Host(order, host, paths, new PlayedMod(order, process));
   }
 
+  async invite() {
+    const { process } = await this.order({ do: "start", args: ["relay", "invite"] });
+    return firstLine(() => this.order({ do: "process", process }));
+  }
+
   killRelay() {
     return this.order({ do: "kill_relay" });
   }
@@ -67,6 +72,8 @@ export class Stage {
 }
 
 class Host {
+  #pairing;
+
   constructor(order, number, paths, mod) {
     Object.assign(this, { order, number, ...paths, mod });
   }
@@ -86,8 +93,14 @@ class Host {
   }
 
   async pairingLink() {
-    const { state } = await this.#start({ do: "start", args: ["pair", "--web"] });
-    return eventually(async () => /^(.+)\n/.exec((await state()).stdout)[1]);
+    this.#pairing = await this.#start({ do: "start", args: ["pair", "--web"] });
+    return firstLine(this.#pairing.state);
+  }
+
+  /** Interrupts the `pair` that printed the last link. */
+  stopPairing() {
+    const { process, finish } = this.#pairing;
+    return this.order({ do: "terminate", process }).then(finish);
   }
 
   /** Pairs one more device, more cheaply than a browser. */
@@ -168,6 +181,9 @@ class Host {
     return { process, state, finish };
   }
 }
+
+/** Waits for the first line that a process prints. */
+const firstLine = (state) => eventually(async () => /^(.+)\n/.exec((await state()).stdout)[1]);
 
 const decisionIn = (stdout) => JSON.parse(stdout || "{}").hookSpecificOutput?.decision;
 

@@ -22,6 +22,10 @@ test("a link survives being pasted", () => {
     ` <${text}>\r\n`,
     `\ufeff'${text}' `,
     text.replace(/^\w+:\/\//, ""),
+    `${text.replace("https://relay", "Https://Relay")}.`,
+    `“${text}”!\u200e`,
+    `(${text}%E2%80%9D),`,
+    `${text.slice(0, 60)}\r\n  ${text.slice(60)}`,
   ]) {
     assert.deepEqual(parseLink(pasted, home), link);
   }
@@ -70,13 +74,19 @@ test("a name that the host would refuse is refused before the link is used", asy
     " ",
     "a\nb",
     "a\u202eb",
-    "a\u00a0b",
     "a\u2028b",
-    "a\ufe0f",
-    "😀\u200d😀",
+    "\u200b",
+    "a\u{e0041}",
     "x".repeat(65),
   ]) {
     await assert.rejects(writeJoin(link, channel(pairing.id), name), /1 to 64 visible/);
+  }
+});
+
+test("a name with any kind of space, or the marks that a keyboard adds, is taken", async () => {
+  for (const name of ["a\u00a0b\u202fc", "گوشی\u200cام", "\u200fטלפון", "👩‍💻 ❤️"]) {
+    const { message } = await writeJoin(link, channel(pairing.id), name);
+    assert.equal((await hostKeys.open(message)).payload.devices[0].name, name);
   }
 });
 

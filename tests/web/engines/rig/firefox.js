@@ -45,11 +45,6 @@ export class Firefox {
     return this.#driver?.lines.filter((line) => FAULT.test(line)) ?? [];
   }
 
-  /** Whether a service worker can be an ES module, as the app's is. */
-  get hasModuleWorkers() {
-    return parseInt(this.version) >= 147;
-  }
-
   /** Starts the browser. After `quit`, it starts again with the same profile. */
   async launch() {
     this.tray ??= await FirefoxTray.start(this.#home);

@@ -20,7 +20,7 @@ export async function webkitScene(t, { proxied, ...options } = {}) {
   return { ...relaySide, pushService, browser: own(new WebKit(options)) };
 }
 
-export async function firefoxScene(t, preferences) {
+async function firefoxScene(t, preferences) {
   const own = ownerOfParts(t);
   const pushService = own(await MozillaPushService.start());
   const relaySide = await startRelaySide(own, pushService);
@@ -41,11 +41,7 @@ export async function pairedWebkitScene(t, options) {
 export async function pairedFirefoxScene(t, preferences) {
   const scene = await firefoxScene(t, preferences);
   const page = await scene.browser.launch();
-  const { version, tray } = scene.browser;
-  assert.ok(
-    scene.browser.hasModuleWorkers,
-    `Firefox ${version} is too old to get the app's pushes`,
-  );
+  const { tray } = scene.browser;
   await page.acceptLink(await scene.newLink());
   await tray.dismiss("Notifications work");
   await page.tap(/^Allow from a notification/);

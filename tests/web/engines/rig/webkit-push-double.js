@@ -80,8 +80,8 @@ export function doublePushManager() {
 /** Runs in the page, and gives the worker's reply. */
 async function tellWorker(order) {
   // WebKit saves a registration only after a delay, so a browser that was killed may have lost it.
-  await navigator.serviceWorker.register("sw.js", { type: "module" });
-  const { active } = await navigator.serviceWorker.ready;
+  const { registration } = await import(new URL("ui/registration.js", location).href);
+  const { active } = await registration();
   const { port1, port2 } = new MessageChannel();
   active.postMessage({ order }, [port2]);
   return new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(data)));

@@ -1,5 +1,8 @@
-//! The web app, embedded as it is in `web/`. Browsers ask again at every load, and the service
-//! worker's bytes change whenever any file does, so an upgraded relay upgrades the app.
+//! The web app, embedded as it is in `web/`, but for the service worker, which is linked into one
+//! script. Browsers ask again at every load, and the worker's bytes change whenever any file does,
+//! so an upgraded relay upgrades the app.
+
+mod linker;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -38,9 +41,9 @@ impl App {
         let line =
             |(path, bytes): (&&Path, _)| format!("{} {}\n", Digest::of(bytes), path.display());
         let build = Digest::of(files.iter().map(line).collect::<String>()).to_string();
-        if let Some(worker) = files.get_mut(Path::new(SERVICE_WORKER)) {
-            *worker = String::from_utf8_lossy(worker).replace(BUILD_MARK, &build).into();
-        }
+        let source = |path: &str| str::from_utf8(files.get(Path::new(path))?).ok();
+        let worker = linker::link(SERVICE_WORKER, source).expect("a test links the embedded app");
+        files.insert(Path::new(SERVICE_WORKER), worker.replace(BUILD_MARK, &build).into());
         Self { files, etag: format!("\"{build}\"") }
     }
 }
