@@ -2,7 +2,6 @@
 // the host counts on a device that will never answer. So a departure is stored, and is sent until
 // the relay has replied. One that the relay is too old for waits for its upgrade.
 
-import { announceOutboxChange } from "./outbox-news.js";
 import { hasCode, isRefusal } from "./relay-error.js";
 import { call } from "./relay.js";
 import { store } from "./store.js";
@@ -26,7 +25,6 @@ export async function recordDeparture(departure) {
     ...earlier,
     { ...departure, since: Date.now() },
   ]);
-  announceOutboxChange();
 }
 
 /**
@@ -44,7 +42,6 @@ export async function sendDepartures(retry) {
         if (!isFinal(error)) throw error;
       });
       await store.departures.update((all = []) => all.slice(1));
-      announceOutboxChange();
     }
   });
 }

@@ -3,7 +3,6 @@
 
 import { sendDepartures } from "./departures.js";
 import { LABELS } from "./notification.js";
-import { onOutboxChange } from "./outbox-news.js";
 import { hasCode } from "./relay-error.js";
 import { keyOf } from "./relay.js";
 import { untilDone } from "./retry.js";
@@ -44,7 +43,7 @@ export class Outbox extends EventTarget {
 
   static async open() {
     const outbox = new Outbox();
-    onOutboxChange(() => outbox.load());
+    for (const source of [store.taps, store.departures]) source.onChange(() => outbox.load());
     await outbox.load();
     return outbox;
   }

@@ -170,8 +170,8 @@ export function unpair({ id: host }) {
     await store.sweeps.delete(host);
     await store.hosts.delete(host);
     if ((await store.hosts.all()).length > 0 || (await joinsUnderWay()).length > 0) return;
-    const { listing, notices, quickAllow, pushOff, identity } = store;
-    for (const cell of [listing, notices, quickAllow, pushOff, identity]) await cell.delete();
+    const { listing, caughtUp, notices, quickAllow, pushOff, identity } = store;
+    for (const cell of [listing, caughtUp, notices, quickAllow, pushOff, identity]) await cell.delete();
   });
 }
 

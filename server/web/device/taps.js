@@ -4,7 +4,6 @@
 // A browser never says whether a failed call had left. So an answer is held, and can be withdrawn,
 // until the relay has replied to a call that doesn't carry it.
 
-import { announceOutboxChange } from "./outbox-news.js";
 import { isRefusal } from "./relay-error.js";
 import { call, fetchItem, keyOf } from "./relay.js";
 import { channelFor, store, whoAmI } from "./store.js";
@@ -41,9 +40,7 @@ export async function recordTap({ host, request }, { via, ...seen }, response) {
     ...{ host, request, ...response, ...seen, ...written },
     ...{ state: "held", since: Date.now() },
   };
-  const tap = await store.taps.update(keyOf(made), (first) => tapToKeep(first, made));
-  announceOutboxChange();
-  return tap;
+  return store.taps.update(keyOf(made), (first) => tapToKeep(first, made));
 }
 
 /**
@@ -91,7 +88,6 @@ export async function forgetTap(tap) {
   await store.taps.update(keyOf(tap), (kept) =>
     kept?.sealed === tap.sealed && kept.state === tap.state ? undefined : kept,
   );
-  announceOutboxChange();
 }
 
 /**
@@ -107,6 +103,5 @@ async function advance({ sealed, ...subject }, eligible, change) {
   const after = await store.taps.update(keyOf(subject), (kept) =>
     kept?.sealed === sealed && eligible(kept) ? { ...kept, ...change, since: Date.now() } : kept,
   );
-  announceOutboxChange();
   return after?.sealed === sealed ? after : undefined;
 }

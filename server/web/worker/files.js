@@ -15,7 +15,6 @@ export const FILES = [
   "device/notification.js",
   "device/order-standing.js",
   "device/orders.js",
-  "device/outbox-news.js",
   "device/outbox.js",
   "device/pairing.js",
   "device/reaction.js",
