@@ -171,7 +171,8 @@ export function unpair({ id: host }) {
     await store.hosts.delete(host);
     if ((await store.hosts.all()).length > 0 || (await joinsUnderWay()).length > 0) return;
     const { listing, caughtUp, notices, quickAllow, pushOff, identity } = store;
-    for (const cell of [listing, caughtUp, notices, quickAllow, pushOff, identity]) await cell.delete();
+    for (const cell of [listing, caughtUp, notices, quickAllow, pushOff, identity])
+      await cell.delete();
   });
 }
 

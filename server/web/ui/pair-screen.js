@@ -80,6 +80,7 @@ export function pairScreen({ inbox, signal }) {
           "afresh. Run `wristpass pair --web` there for a new one.",
       );
     }
+    store.hosts.onChange(async () => (await pairedBy(link)) ?? go("#"), signal);
     const why = `This link has paired this device with ${host.name}, and works only once.`;
     show(
       hero("check", "Already paired", why),

@@ -47,6 +47,6 @@ export function followPairings(inbox) {
     const isPaired = inbox.hosts.length > 0;
     if (isPaired === wasPaired) return;
     wasPaired = isPaired;
-    if (!/^(pair\/|paired$|invite\/)/.test(currentRoute())) go("#");
+    if (!/^(pair|invite)\//.test(currentRoute())) go("#");
   });
 }
