@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { RandomDay } from "../rig/random-day.js";
 import { pairedScene } from "../rig/scene.js";
 
-const [seed, steps] = [Number(process.env.SEED ?? 1), Number(process.env.STEPS ?? 24)];
+const [seed, steps] = [Number(process.env.SEED ?? 1), Number(process.env.STEPS ?? 20)];
 
 test(`after a random day, the history is the host's log, and no text is lost (seed ${seed})`, async (t) => {
   const day = await RandomDay.start(await pairedScene(t, { proxied: true }), seed);

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { setTimeout as pause } from "node:timers/promises";
 import { errors } from "playwright-core";
 import { bash, finished } from "./calls.js";
 import { PATIENCE_MS, becomes, eventually } from "./waiting.js";
@@ -14,6 +15,12 @@ const WEIGHTS = {
   ...{ ask: 2, finishTurn: 2, cancelAtTerminal: 2, tapNotification: 3, answer: 3 },
   ...{ writeReason: 3, writeReply: 3, writeMessage: 2, typeOn: 3, dismiss: 1 },
   ...{ reload: 1, closeApp: 1, cut: 2, restartRelay: 1, pairTerminal: 1, revokeAndPair: 1 },
+};
+/** By list, the rows that are worth opening. */
+const USABLE_ROWS = {
+  Waiting: "[data-phase=open], [data-phase=held]",
+  Notices: ":has(.risk)",
+  Sessions: ":has(.last-words)",
 };
 /** What a row may say, by the outcome in the host's log. */
 const STANDINGS = {
@@ -31,11 +38,16 @@ export class RandomDay {
   #messages = [];
   #mendAtStep = 0;
   #isRelayDown = false;
+  #isOver = false;
+  #agent;
 
   static async start(scene, seed) {
     const day = Object.assign(new RandomDay(), scene, { seed, home: `${scene.proxy.url}/` });
     day.host.takesReplies();
     day.tabs = [day.phone, await day.phone.newTab(day.home)];
+    day.#agent = day.#takeMessages();
+    // It fails along with the stage if the day ends early, and `end` sees any other failure.
+    day.#agent.catch(() => {});
     return day;
   }
 
@@ -50,7 +62,6 @@ export class RandomDay {
     this.steps.push(name);
     await this[name](this.#pick(this.tabs));
     if (this.steps.length >= this.#mendAtStep) this.#mend();
-    await this.#takeMessages();
   }
 
   async ask() {
@@ -169,7 +180,8 @@ export class RandomDay {
   async end() {
     this.#mend();
     for (const hook of this.#hooks) await hook.interrupt();
-    await this.#takeMessages();
+    this.#isOver = true;
+    await this.#agent;
     for (const session_id of SESSIONS) {
       await (await this.host.hook({ hook_event_name: "SessionEnd", session_id })).decision();
     }
@@ -232,7 +244,10 @@ export class RandomDay {
   }
 
   async #takeMessages() {
-    this.#messages.push(...(await this.host.mod.takeMessages()));
+    while (!this.#isOver) {
+      this.#messages.push(...(await this.host.mod.takeMessages()));
+      await pause(200);
+    }
   }
 
   async #show({ page }, route) {
@@ -243,7 +258,7 @@ export class RandomDay {
   /** Opens one of a list's rows, and acts there. The agent sees to it that there is one. */
   async #inRow(tab, list, act) {
     await this.#show(tab, list === "Sessions" ? "#sessions" : "#");
-    const rows = list === "Sessions" ? tab.rows(list).filter({ hasText: "Idle" }) : tab.rows(list);
+    const rows = tab.rows(list).and(tab.page.locator(USABLE_ROWS[list]));
     await this.#ifStillThere(tab, async () => {
       if ((await rows.count()) === 0) {
         if (this.#mendAtStep || this.#isRelayDown) return;
@@ -276,7 +291,6 @@ export class RandomDay {
   /** Waits until each prompt either takes an answer, or is in the history with its last word. */
   #awaitRest(tab) {
     return eventually(async () => {
-      await this.#takeMessages();
       const waiting = await this.#promptRows(tab, "Waiting");
       const recent = await this.#promptRows(tab, "Recent");
       const isFinal = ({ standing }) => Object.values(STANDINGS).some((it) => it.test(standing));
