@@ -115,7 +115,8 @@ async function send(tap, retry) {
 }
 
 /**
- * Says once that a tap is slow to leave, as soon as the app is not on screen to say so.
+ * Says once that a tap is slow to leave, as soon as the app is not on screen to say so, and then keeps
+ * that report true.
  *
  * @param {Tap} tap
  * @param {Promise<void>} attempt
@@ -123,9 +124,12 @@ async function send(tap, retry) {
  */
 async function tellOfDelay(tap, attempt, sound) {
   const hasEnded = () => within(QUIET_MS, Promise.allSettled([attempt])).catch(() => false);
+  let wasTold = false;
   while (!(await hasEnded())) {
     const now = await asStored(tap);
-    if (!now || !isOutgoing(now) || (await tell(await progressOf(now), sound))) return;
+    if (!now || !isOutgoing(now)) return;
+    if (wasTold) await correctReportOf(now);
+    else wasTold = await tell(await progressOf(now), sound);
   }
 }
 

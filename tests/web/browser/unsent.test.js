@@ -153,7 +153,7 @@ test("an answer whose reply is lost is not called unsent, and can't be withdrawn
 });
 
 test("a notification stops saying Not sent yet once its answer may have left", async (t) => {
-  const { host, phone, proxy, pushService } = await pairedScene(t, { proxied: true });
+  const { host, phone, proxy } = await pairedScene(t, { proxied: true });
   await phone.pocket();
   const hook = await host.hook(NPM_TEST);
   await phone.tray.find("npm test");
@@ -162,7 +162,6 @@ test("a notification stops saying Not sent yet once its answer may have left", a
   await phone.tray.find("Not sent yet: Allow");
   loseReplies(proxy);
   proxy.mend();
-  await phone.push.deliver(pushService.accepted[0].text);
   assert.deepEqual(await hook.decision(), { behavior: "allow" });
   await phone.tray.find("May have been sent: Allow");
   assert.ok(!titles(phone)().includes("Not sent yet: Allow"));
