@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use tokio::task::JoinSet;
-use wristpass_client::relay::{InboxQuery, Relay as Client};
+use wristpass_client::relay::Relay as Client;
 use wristpass_protocol::api::{
-    Admission, AnswerRequest, Content, Delivery, Ending, Enrolment, Environment, JoinRequest,
-    NewRequest, PairingOffer, Platform, PushTarget, Reason, RequestStatus, SealedReceipt, State,
+    Admission, AnswerRequest, Content, Delivery, Ending, Enrolment, JoinRequest, NewRequest,
+    PairingOffer, Reason, RequestStatus, SealedReceipt, State,
 };
 use wristpass_protocol::envelope::Sealed;
 use wristpass_protocol::id::{Digest, HostId, PairingId, RequestId, Slot, Token};
@@ -102,13 +102,6 @@ impl Person {
 }
 
 impl Online {
-    pub(crate) async fn register_for_pushes(&self) -> Result<()> {
-        let (environment, platform) = (Environment::Production, Platform::Ios);
-        let token = Digest::random().to_string();
-        self.phone.register_push(&PushTarget::Apns { token, environment, platform }).await?;
-        Ok(())
-    }
-
     pub(crate) async fn ask(&self) -> Result<RequestId> {
         self.ask_for(Duration::from_secs(24 * 3600)).await
     }
@@ -153,24 +146,5 @@ impl Online {
             .end(id, &Ending { receipts, ..Ending::without_receipts(Reason::Terminal) })
             .await?;
         Ok(())
-    }
-
-    /// All that the relay does for a person who opens the card before they answer.
-    pub(crate) async fn approve(&self) -> Result<()> {
-        let (host, id) = (self.person.host, self.ask().await?);
-        let hook = async {
-            self.await_answer(id).await?;
-            self.end(id).await
-        };
-        let phone = async {
-            let query = InboxQuery { ended: 20, ..InboxQuery::default() };
-            let inbox = self.phone.inbox(&query).await?;
-            ensure!(inbox.is_some_and(|inbox| inbox.items.iter().any(|item| item.request == id)));
-            self.phone.content(host, id).await?;
-            self.answer(id).await?;
-            ensure!(self.phone.await_receipt(host, id).await?.receipt.is_some());
-            Ok(())
-        };
-        tokio::try_join!(hook, phone).map(drop)
     }
 }

@@ -26,21 +26,19 @@ const KEYS: usize = 150;
 const IDLE_FOR: Duration = Duration::from_secs(100);
 const TURNS: usize = 1000;
 
-pub(crate) fn measure() -> Result<()> {
-    let (with, without) = (Stage::default(), Stage::default());
-    with.host.run(&["install"]).ok();
-    silent_calls(&with.host, &without.host)?;
-    typing(&with.host, &without.host);
-    idling(&with)?;
-    many_turns(with)
+fn installed() -> Stage {
+    let stage = Stage::default();
+    stage.host.run(&["install"]).ok();
+    stage
 }
 
 /// A run makes one Read after another, each in a turn of its own. The time between two of the
 /// model's requests is then what one call takes.
-fn silent_calls(with: &Host, without: &Host) -> Result<()> {
+pub(crate) fn silent_calls() -> Result<()> {
+    let (with, without) = (installed(), Stage::default());
     let (mut ours, mut theirs) = (Times::default(), Times::default());
     for _ in 0..ROUNDS {
-        for (host, times) in [(with, &mut ours), (without, &mut theirs)] {
+        for (host, times) in [(&with.host, &mut ours), (&without.host, &mut theirs)] {
             let read = |number| {
                 let path = host.project.join(format!("note-{number}"));
                 write(&path, "Nothing.");
@@ -62,8 +60,9 @@ fn silent_calls(with: &Host, without: &Host) -> Result<()> {
 }
 
 /// From before a key is sent until the terminal shows it. The two sessions take turns.
-fn typing(with: &Host, without: &Host) {
-    let mut sessions = [with, without].map(|host| {
+pub(crate) fn typing() -> Result<()> {
+    let (with, without) = (installed(), Stage::default());
+    let mut sessions = [&with.host, &without.host].map(|host| {
         let claude =
             Claude::start(host, Script::default().on("hello", &[&[&text("Hi.")]]), &["hello"]);
         claude.wait_to_show("Hi.");
@@ -82,10 +81,12 @@ fn typing(with: &Host, without: &Host) {
     let is_as_quick = ours.percentile(50) <= Millis(theirs.percentile(50).0 + 1.0);
     let (baseline, target) = (format!("without Wristpass {theirs}"), ("Within 1 ms", is_as_quick));
     report("Claude Code, a key until it shows", ours.to_string(), baseline, Some(target));
+    Ok(())
 }
 
 /// A session has finished, and its notice waits for a reply.
-fn idling(stage: &Stage) -> Result<()> {
+pub(crate) fn idling() -> Result<()> {
+    let stage = installed();
     let (address, bytes) = (free_address(), Arc::new(AtomicUsize::new(0)));
     let (proxy, counter) = (TcpProxy::at(&address, &stage.relay.url), bytes.clone());
     proxy.set_rule(move |passing| {
@@ -113,12 +114,12 @@ fn idling(stage: &Stage) -> Result<()> {
         format!("{hourly:.0} KB an hour"),
         ("Under 100 KB", hourly < 100.0),
     );
-    stage.host.run(&["move", &stage.relay.url]).ok();
     Ok(())
 }
 
 /// The hooks are given captured events, and this program stands for their agent.
-fn many_turns(Stage { host, mut relay, .. }: Stage) -> Result<()> {
+pub(crate) fn many_turns() -> Result<()> {
+    let Stage { host, mut relay, .. } = installed();
     let (stop, mut prompt) = (captured("stop"), captured("user_prompt_submit"));
     prompt["session_id"] = stop["session_id"].clone();
     for relay_is in ["up", "down"] {

@@ -1,5 +1,5 @@
-//! The hook as a process, in a long session whose dialog shows. The baseline is the least that any
-//! hook could be: one `curl` that posts the same event to ntfy, and waits for no one.
+//! The hook as a process, in a long session whose dialog shows. The baseline is a `curl` that waits
+//! on an ntfy topic.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -24,7 +24,7 @@ use crate::{baseline, report};
 const RUNS: usize = 300;
 /// Long enough for ten polls.
 const WAIT: Duration = Duration::from_secs(30);
-const TRANSCRIPT_BYTES: usize = 8 << 20;
+pub(crate) const TRANSCRIPT_BYTES: usize = 8 << 20;
 const HUGE_TRANSCRIPT_BYTES: usize = 1 << 30;
 
 pub(crate) fn measure() -> Result<()> {
@@ -33,21 +33,9 @@ pub(crate) fn measure() -> Result<()> {
     let event = stage.host.localised(&captured("permission_request.bash"));
     write_transcript(&claude, &event, TRANSCRIPT_BYTES);
     claude.set_status("waiting");
-    let input = event.to_string();
 
     let device = Runtime::new()?;
     device.spawn(answer_everything(stage.device.device(), ChoiceId::Allow));
-    let mut hook = claude.command(&["hook"]);
-    let mut curl = ntfy.sandbox.command("curl");
-    curl.args(["--silent", "--fail", "--data-binary", "@-", &format!("{}/prompts", ntfy.url)]);
-    let (mut ours, mut curls) = (Times::default(), Times::default());
-    for _ in 0..RUNS {
-        ours.0.push(life(&mut hook, &input, ALLOW)?);
-        curls.0.push(life(&mut curl, &input, "npm test")?);
-    }
-    let target = ("No longer than curl", ours.percentile(50) <= curls.percentile(50));
-    report("Hook, start to exit, p50", ours.to_string(), format!("curl {curls}"), Some(target));
-
     compare_transcripts(&claude, &event)?;
 
     drop(device);
@@ -74,7 +62,7 @@ pub(crate) fn measure() -> Result<()> {
 }
 
 /// Earlier turns, and then the sentence and the call that the hook is run for.
-fn write_transcript(claude: &Pretend<'_>, event: &Value, bytes: usize) {
+pub(crate) fn write_transcript(claude: &Pretend<'_>, event: &Value, bytes: usize) {
     let turn = captured("transcript.terminal_yes");
     let turn: String = turn.as_array().into_iter().flatten().map(|it| format!("{it}\n")).collect();
     let megabyte = turn.repeat((1 << 20) / turn.len());
@@ -115,7 +103,12 @@ fn compare_transcripts(claude: &Pretend<'_>, event: &Value) -> Result<()> {
     }
     let is_close = times[1].percentile(50).0 <= times[0].percentile(50).0 + 0.5;
     let (ours, usual) = (times[1].to_string(), format!("with 8 MiB {}", times[0]));
-    report("The same, with a transcript of 1 GiB", ours, usual, Some(("Within 0.5 ms", is_close)));
+    report(
+        "Hook, start to exit, with a transcript of 1 GiB",
+        ours,
+        usual,
+        Some(("Within 0.5 ms", is_close)),
+    );
     if let Some(other) = times.get(2) {
         report("The same, beside another build", times[0].to_string(), other.to_string(), None);
     }

@@ -1,7 +1,5 @@
-//! A relay with a history: how soon an answer gets through a crowd, and how many it can pass.
+//! A relay with a history: how soon an answer gets through a crowd.
 
-use std::fmt;
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,50 +7,32 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
 use tempfile::TempDir;
-use tokio::runtime::Runtime;
 use tokio::time::sleep;
-use wristpass_rig::apns::Apns;
 use wristpass_rig::process::Signal;
 use wristpass_rig::relay::Relay;
-use wristpass_rig::sandbox::{Sandbox, binary};
+use wristpass_rig::sandbox::Sandbox;
 
 use crate::crowd::{self, Person};
-use crate::gauges::{Times, resident};
-use crate::{baseline, report};
+use crate::gauges::Times;
+use crate::report;
 
 const PEOPLE: usize = 1000;
 const ENDED: usize = 100_000;
 const WAITING: usize = 10_000;
 /// Long enough for every waiting hook to poll several times.
 const SAMPLING: Duration = Duration::from_secs(26);
-const APPROVING_AT_ONCE: usize = 64;
-const SATURATION: Duration = Duration::from_secs(15);
 
-pub(crate) fn measure() -> Result<()> {
-    let (apns, runtime) = (Apns::start(), Runtime::new()?);
-    let (relay, people) = runtime.block_on(relay_with_history(&apns, binary()))?;
-    runtime.block_on(latency(&relay, &people))?;
-    let ours = runtime.block_on(saturation(&people, &apns))?;
-    drop(relay);
-
-    let mut theirs = String::new();
-    if let Some(program) = baseline() {
-        let apns = Apns::start();
-        let (_relay, people) = runtime.block_on(relay_with_history(&apns, program))?;
-        theirs = format!("another build {}", runtime.block_on(saturation(&people, &apns))?);
-    }
-    report("Whole approvals a second", ours.to_string(), theirs, None);
-    let served = format!("{:.0},000", (ours.rate * 60.0 / 1000.0).floor());
-    report("People served, at a prompt a minute each", served, "".into(), None);
-    Ok(())
+#[tokio::main]
+pub(crate) async fn measure() -> Result<()> {
+    let (relay, people) = relay_with_history().await?;
+    latency(&relay, &people).await
 }
 
 /// The history is made through the API on a RAM disk, which saves minutes, and then moved to disk.
-async fn relay_with_history(apns: &Apns, program: PathBuf) -> Result<(Relay, Vec<Arc<Person>>)> {
+async fn relay_with_history() -> Result<(Relay, Vec<Arc<Person>>)> {
     let (ram, mut sandbox) = (TempDir::new_in("/dev/shm")?, Sandbox::default());
     let disk = std::mem::replace(&mut sandbox.wristpass_home, ram.path().join("wristpass"));
-    (sandbox.env, sandbox.program) = (apns.variables(), program);
-    // The waiting hooks outstay their test, and must not all be withdrawn during the next.
+    // The crowd takes longer than a lease to gather.
     let mut relay = Relay::in_sandbox(sandbox, &format!("lease = '10m'\n{}", crowd::LIMITS));
     let people = crowd::enrol(&relay, PEOPLE).await?;
     for some in people.chunks(50) {
@@ -88,7 +68,6 @@ async fn latency(relay: &Relay, people: &[Arc<Person>]) -> Result<()> {
         format!("empty relay {alone}"),
         Some(("Within twice, or 2 ms", ours <= (2.0 * theirs).max(theirs + 2.0))),
     );
-    report("Relay memory under that load", resident(&relay.process)?.to_string(), "".into(), None);
     hooks.shutdown().await;
     Ok(())
 }
@@ -109,37 +88,4 @@ async fn answer_times(person: &Arc<Person>, length: Duration) -> Result<Times> {
         online.end(id).await?;
     }
     Ok(times)
-}
-
-struct Throughput {
-    /// Approvals a second.
-    rate: f64,
-    /// A request that is answered before its push has left is not pushed.
-    percent_pushed: usize,
-}
-
-impl fmt::Display for Throughput {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.0} ({}% pushed)", self.rate, self.percent_pushed)
-    }
-}
-
-async fn saturation(people: &[Arc<Person>], apns: &Apns) -> Result<Throughput> {
-    let online = people[..APPROVING_AT_ONCE].iter().map(Person::online);
-    let online = online.collect::<Result<Vec<_>>>()?;
-    try_join_all(online.iter().map(|person| person.register_for_pushes())).await?;
-
-    let start = Instant::now();
-    let counts = try_join_all(online.iter().map(async |person| {
-        let mut approvals = 0;
-        while start.elapsed() < SATURATION {
-            person.approve().await?;
-            approvals += 1;
-        }
-        anyhow::Ok(approvals)
-    }));
-    let approvals: usize = counts.await?.iter().sum();
-    let rate = approvals as f64 / start.elapsed().as_secs_f64();
-    let pushes = apns.calls().iter().filter(|call| call.refused.is_none()).count();
-    Ok(Throughput { rate, percent_pushed: 100 * pushes / approvals })
 }

@@ -2,6 +2,7 @@
 //! `scripts/bench` runs this. A missed target is reported, and fails nothing.
 
 mod crowd;
+mod delivery;
 mod events;
 mod follower;
 mod gauges;
@@ -22,11 +23,15 @@ use anyhow::{Result, bail};
 
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 11] = [
+const PARTS: &[(&str, Part)] = &[
+    ("delivery", delivery::measure),
     ("hook", hook::measure),
     ("round-trips", round_trips::measure),
     ("terminal", terminal::measure),
-    ("follower", follower::measure),
+    ("calls", follower::silent_calls),
+    ("typing", follower::typing),
+    ("idle", follower::idling),
+    ("turns", follower::many_turns),
     ("sessions", sessions::measure),
     ("events", events::measure),
     ("outage", outage::measure),
@@ -39,7 +44,7 @@ const PARTS: [(&str, Part); 11] = [
 fn main() -> Result<()> {
     // `cargo bench` adds a flag of its own.
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| it != "--bench").collect();
-    let names = PARTS.map(|(name, _)| name);
+    let names: Vec<_> = PARTS.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
         bail!("there is no part called {unknown:?}. The parts are: {}", names.join(" "));
     }

@@ -33,7 +33,6 @@ impl Ntfy {
 cache-file: cache.db
 cache-startup-queries: 'pragma journal_mode = WAL; pragma synchronous = FULL;'
 visitor-request-limit-exempt-hosts: 127.0.0.1
-visitor-subscription-limit: 10000
 "
         );
         write(sandbox.project.join("server.yml"), config);
