@@ -48,7 +48,9 @@ struct Cli {
     command: Command,
 }
 
+// Each hook would otherwise build the arguments of every command.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Set everything up on this machine: run a relay, install the hook and pair a device
     ///

@@ -22,6 +22,8 @@ const MAX_OUTPUT_CHARS = 16_000;
 /** Claude Code has refused a message by then, unless a hook does so when the turn takes it in. */
 const QUEUED_AFTER_MS = 300;
 const CALLS_END_WITHIN_MS = 3000;
+/** A send for each call that asks nothing would slow it, so their reports are gathered this long. */
+const GATHER_FOR_MS = 500;
 const STOPPED = { deny: "The user has stopped this." };
 
 /** @type {Row[]} */
@@ -49,12 +51,18 @@ const silenced = new Set();
 let follower;
 /** @type {object[]} */
 const unsent = [];
+let hasUrgentNews = false;
 let wakeSender = () => {};
 
 /** @param {object} news */
-function report(news) {
+function report(news, isUrgent = true) {
   unsent.push(news);
-  wakeSender();
+  hasUrgentNews ||= isUrgent;
+  if (isUrgent || unsent.length === 1) wakeSender();
+}
+
+function nextWake() {
+  return new Promise((resolve) => (wakeSender = () => resolve(undefined)));
 }
 
 /**
@@ -73,12 +81,11 @@ function wellFormed(_key, value) {
  */
 async function sendReports($) {
   for (;;) {
-    const news = unsent.shift();
+    if (unsent.length === 0) await nextWake();
+    if (!hasUrgentNews) await Promise.race([nextWake(), $.clock.sleep(GATHER_FOR_MS).catch(String)]);
+    hasUrgentNews = false;
+    const batch = unsent.splice(0);
     try {
-      if (!news) {
-        await new Promise((resolve) => (wakeSender = () => resolve(undefined)));
-        continue;
-      }
       if (!follower) {
         follower = (await $.process.open({ argv })).token;
         void listen($, follower).catch(() => {});
@@ -86,7 +93,8 @@ async function sendReports($) {
         report({ type: "mode", mode });
         for (const subagent of turns.keys()) report({ type: "turn_started", subagent });
       }
-      await $.process.send({ token: follower, text: `${JSON.stringify(news, wellFormed)}\n` });
+      const text = batch.map((news) => `${JSON.stringify(news, wellFormed)}\n`).join("");
+      await $.process.send({ token: follower, text });
     } catch {
       // Prompts reach the devices without a follower.
     }
@@ -269,7 +277,8 @@ export const register = (on) => {
     if (stopping) return STOPPED;
     const { tool_use_id: id, tool } = event;
     notes.get(id)?.(true);
-    report({ type: "ran", id, has_asked: asked.has(id), ...about(tool, event) });
+    const hasAsked = asked.has(id);
+    report({ type: "ran", id, has_asked: hasAsked, ...about(tool, event) }, hasAsked);
     // A subagent in the foreground ends with the turn, once its own calls have.
     if (tool === "Agent") {
       delegated.add(id);
@@ -292,14 +301,15 @@ export const register = (on) => {
       notes.delete(id);
       if (running.delete(id) || delegated.delete(id)) {
         const { backgroundTaskId, isAsync, interrupted } = Object(end?.result);
-        report({
+        const ended = {
           type: "ended",
           id,
           goes_on: Boolean(backgroundTaskId || isAsync || tool === "Monitor"),
           has_failed: !end || "deny" in end || Boolean(end.isError),
           was_cut_short: Boolean(stopping || interrupted || next.signal.aborted),
           output: end && hasAsked && COMMAND_TOOLS.includes(tool) ? outputOf(end) : undefined,
-        });
+        };
+        report(ended, hasAsked);
       } else if (hasAsked) {
         report({ type: "refused", id, text: end?.deny ?? end?.text, ...about(tool, event) });
       }

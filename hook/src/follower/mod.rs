@@ -58,8 +58,10 @@ use crate::session::reports::{OpenPrompt, SessionFacts, Word};
 
 /// How often to look at what nothing reports, while a change may be due and while none is.
 const LOOK_CLOSELY_EVERY: Duration = Duration::from_millis(100);
-const CHECK_OUTBOX_EVERY: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// The same for an agent that has long been silent, and will say so itself when it goes on or exits.
+const LOOK_AT_RESTING_EVERY: Duration = Duration::from_secs(4);
+const CHECK_OUTBOX_EVERY: Duration = Duration::from_secs(10);
 /// An agent may kill its child half a second after it has dismissed it.
 const LEAVE_WITHIN: Duration = Duration::from_millis(400);
 
@@ -184,9 +186,7 @@ impl Follower {
             self.review();
             // On a full disk, only a successor is the worse for it.
             let _ = memory.keep(&self.sessions.borrow());
-            // What an agent writes down may lag behind what it has just reported.
-            let is_watching = last_news.elapsed() < LOOK_EVERY
-                || self.sessions.borrow().iter().any(|it| it.state.needs_watching());
+            let until_next_look = self.time_between_looks(last_news.elapsed());
             tokio::select! {
                 biased;
                 // It says nothing of the sessions, which may go on.
@@ -199,9 +199,25 @@ impl Follower {
                     self.tasks.spawn_local(serving::serve(self.clone(), stream));
                 }
                 () = self.has_changed.notified() => {}
-                () = sleep(if is_watching { LOOK_CLOSELY_EVERY } else { LOOK_EVERY }) => continue,
+                () = sleep(until_next_look) => continue,
             }
             last_news = Instant::now();
+        }
+    }
+
+    fn time_between_looks(&self, silent_for: Duration) -> Duration {
+        let sessions = self.sessions.borrow();
+        let is_at_rest = |it: &FollowedSession| it.listed.is_some_and(|it| it.0.is_at_rest());
+        // What an agent writes down may lag behind what it has just reported.
+        if silent_for < LOOK_EVERY || sessions.iter().any(|it| it.state.needs_watching()) {
+            LOOK_CLOSELY_EVERY
+        } else if silent_for >= LOOK_AT_RESTING_EVERY
+            && self.witness.is_inside()
+            && sessions.iter().all(is_at_rest)
+        {
+            LOOK_AT_RESTING_EVERY
+        } else {
+            LOOK_EVERY
         }
     }
 

@@ -20,6 +20,8 @@ use crate::store::{SessionKey, Tx};
 use crate::waiters::Topic;
 use crate::watching::Watching;
 
+const VERSION_CHARS: usize = 16;
+
 type OrderPath = Path<(HostId, SessionId, OrderId)>;
 
 #[derive(Deserialize)]
@@ -115,7 +117,10 @@ fn read_demands(tx: &Tx, watching: &Watching, session: SessionKey) -> Result<Ses
         tx.devices_of(session.0)?.into_iter().map(|device| watching.watcher(device)).collect();
     let ids: Vec<_> = orders.iter().map(|order| order.id).collect();
     let outline = serde_json::to_vec(&(&watchers, ids)).expect("demands are JSON");
-    Ok(SessionDemands { version: Digest::of(outline).to_string(), watchers, orders })
+    // Every poll of an idle session repeats it, so it is short.
+    let mut version = Digest::of(outline).to_string();
+    version.truncate(VERSION_CHARS);
+    Ok(SessionDemands { version, watchers, orders })
 }
 
 pub(super) async fn settle_order(

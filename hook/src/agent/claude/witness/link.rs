@@ -2,12 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::pipe;
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::sync::oneshot;
 use tokio::task::spawn_local;
@@ -74,13 +77,17 @@ pub(super) struct ModLink {
 }
 
 impl ModLink {
-    pub(super) fn start(launch: Rc<Launch>, sightings: UnboundedSender<Sighting>) -> Rc<Self> {
+    pub(super) fn start(
+        launch: Rc<Launch>,
+        sightings: UnboundedSender<Sighting>,
+    ) -> Result<Rc<Self>> {
+        // Tokio's own stdin and stdout take a thread each.
+        let input = pipe::Receiver::from_owned_fd_unchecked(without_blocking(io::stdin())?)?;
+        let mut output = pipe::Sender::from_owned_fd_unchecked(without_blocking(io::stdout())?)?;
         let (orders, mut unsent) = mpsc::unbounded_channel();
         spawn_local(async move {
-            let mut output = tokio::io::stdout();
             while let Some(order) = unsent.recv().await {
                 output.write_all((serde_json::to_string(&order)? + "\n").as_bytes()).await?;
-                output.flush().await?;
             }
             anyhow::Ok(())
         });
@@ -90,7 +97,7 @@ impl ModLink {
         let link = Rc::new(link);
         let listener = link.clone();
         spawn_local(async move {
-            let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+            let mut lines = BufReader::new(input).split(b'\n');
             while let Ok(Some(line)) = lines.next_segment().await {
                 if let Ok(report) = serde_json::from_slice(&line) {
                     listener.take_in(report);
@@ -98,7 +105,7 @@ impl ModLink {
             }
             listener.tell(Sighting::Dismissed);
         });
-        link
+        Ok(link)
     }
 
     /// Claude Code can drop a mod without a word, and leave its child running.
@@ -211,6 +218,11 @@ impl ModLink {
             }
         })
     }
+}
+
+fn without_blocking(stream: impl AsFd) -> io::Result<OwnedFd> {
+    rustix::io::ioctl_fionbio(&stream, true)?;
+    stream.as_fd().try_clone_to_owned()
 }
 
 /// Who has refused a call, by what the model is told of it.

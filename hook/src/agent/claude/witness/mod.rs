@@ -44,6 +44,7 @@ struct ClaudeWitness {
 pub(super) fn start(setup: WitnessSetup) -> Result<Box<dyn Witness>> {
     let (claude, launch) = (Claude::of_process(setup.address.pid)?.into(), Rc::<Launch>::default());
     let module = setup.is_agents_child.then(|| ModLink::start(launch.clone(), setup.sightings));
+    let module = module.transpose()?;
     let (activity, team) = Default::default();
     Ok(Box::new(ClaudeWitness { claude, launch, activity, team, module }))
 }
