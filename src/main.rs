@@ -190,6 +190,8 @@ fn refuse(error: &clap::Error) -> ExitCode {
     }
 }
 
+// Its future takes 60 KB of stack, which would otherwise be part of every hook's memory.
+#[inline(never)]
 fn block_on(command: Command, home: Result<Home>) -> Result<ExitCode> {
     let mut builder = match command {
         Command::Up(_) | Command::Relay(_) => Builder::new_multi_thread(),

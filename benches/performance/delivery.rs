@@ -6,11 +6,11 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tokio::runtime::Builder;
 use tokio::time::sleep;
 use wristpass_client::device::MergedInbox;
-use wristpass_protocol::card::ChoiceId;
 use wristpass_rig::events::{bash, captured, write_of};
 use wristpass_rig::pretend::Pretend;
 use wristpass_rig::stage::Stage;
@@ -90,19 +90,19 @@ struct Scene {
 impl Scene {
     async fn time_until_card(&mut self, event: &Value) -> Result<Duration> {
         let (start, mut hook) = start(&mut self.hook, event).await?;
-        let mut entry = loop {
-            self.inbox.changed().await?;
-            if let Some(entry) = self.inbox.entries().into_iter().find(|it| it.is_pending()) {
-                break entry.clone();
-            }
-        };
+        self.until_card_is_there(true).await?;
         let time = start.elapsed();
-        entry.answer(ChoiceId::Terminal.into()).await?;
+        kill_process(Pid::from_child(&hook), Signal::TERM)?;
         ensure!(hook.wait()?.success(), "the hook has failed");
-        while self.inbox.entries().iter().any(|it| it.is_pending()) {
+        self.until_card_is_there(false).await?;
+        Ok(time)
+    }
+
+    async fn until_card_is_there(&mut self, is_there: bool) -> Result<()> {
+        while self.inbox.entries().iter().any(|it| it.is_pending()) != is_there {
             self.inbox.changed().await?;
         }
-        Ok(time)
+        Ok(())
     }
 }
 

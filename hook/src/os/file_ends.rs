@@ -1,28 +1,26 @@
 //! Reads whole lines from either end of a file that can be gigabytes long.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 
-/// The first look at either end reads this much, and each further one four times as much.
-const FIRST_READ_BYTES: u64 = 16 * 1024;
+/// One look reads this much, unless a line is longer. A process keeps the memory of its largest look.
+const LOOK_BYTES: u64 = 16 * 1024;
+/// How far from either end a line can be found.
 const MAX_READ_BYTES: u64 = 256 * 1024;
 
 /// The first value that `find` gives for a line, from the file's start on.
 pub(crate) fn find_in_head<T>(path: &Path, mut find: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
     let (file, length) = open(path).ok()?;
-    let mut done = 0;
-    for size in read_sizes() {
-        let bytes = read(&file, done, size.min(length)).ok()?;
-        for line in bytes.split_inclusive(|&byte| byte == b'\n').filter(|it| it.ends_with(b"\n")) {
-            done += line.len() as u64;
-            if let Some(found) = find(line) {
-                return Some(found);
-            }
+    let (mut head, mut line) = (BufReader::new(file.take(length.min(MAX_READ_BYTES))), Vec::new());
+    while head.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
+        if let Some(found) = find(&line) {
+            return Some(found);
         }
+        line.clear();
     }
     None
 }
@@ -31,34 +29,26 @@ pub(crate) fn find_in_head<T>(path: &Path, mut find: impl FnMut(&[u8]) -> Option
 /// half written.
 pub(crate) fn find_in_tail<T>(path: &Path, mut find: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
     let (file, length) = open(path).ok()?;
-    let mut done = length;
-    for size in read_sizes() {
-        let start = length.saturating_sub(size);
-        let bytes = read(&file, start, done).ok()?;
+    let (limit, mut end, mut size) = (length.saturating_sub(MAX_READ_BYTES), length, LOOK_BYTES);
+    loop {
+        let start = end.saturating_sub(size).max(limit);
+        let bytes = read(&file, start, end).ok()?;
         let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
-        if start > 0 {
-            // The first line is skipped, since its start may lie before the bytes that were read.
-            lines.next();
+        // The first line is left for the next look, since it may begin before this one.
+        let cut_line = if start > 0 { lines.next()?.len() } else { 0 };
+        let found = lines.rev().find_map(&mut find);
+        if found.is_some() || start == limit {
+            return found;
         }
-        for line in lines.rev() {
-            done -= line.len() as u64;
-            if let Some(found) = find(line) {
-                return Some(found);
-            }
-        }
+        end = start + cut_line as u64;
+        size = LOOK_BYTES.max(2 * cut_line as u64);
     }
-    None
 }
 
 /// What one look at the end gives. It may start in the middle of a line.
 pub(crate) fn last_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let (file, length) = open(path)?;
-    read(&file, length.saturating_sub(FIRST_READ_BYTES), length)
-}
-
-fn read_sizes() -> impl Iterator<Item = u64> {
-    std::iter::successors(Some(FIRST_READ_BYTES), |size| Some(size * 4))
-        .take_while(|size| *size <= MAX_READ_BYTES)
+    read(&file, length.saturating_sub(LOOK_BYTES), length)
 }
 
 /// Opening a pipe doesn't block, and its length is 0.
@@ -95,5 +85,19 @@ mod tests {
         find_in_tail(file.path(), &mut collect);
         let expected = (0..near_an_end).chain((10_000 - near_an_end..10_000).rev());
         assert_eq!(seen, expected.map(line).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn lines_longer_than_a_look_are_seen_whole() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let lengths = [1, 100_000, LOOK_BYTES as usize, 2, 40_000, 3];
+        std::fs::write(&file, lengths.map(|it| "x".repeat(it - 1) + "\n").concat()).unwrap();
+
+        let mut seen = Vec::new();
+        find_in_tail(file.path(), |line| {
+            seen.insert(0, line.len());
+            None::<()>
+        });
+        assert_eq!(seen, lengths);
     }
 }
