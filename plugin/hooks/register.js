@@ -82,7 +82,8 @@ function wellFormed(_key, value) {
 async function sendReports($) {
   for (;;) {
     if (unsent.length === 0) await nextWake();
-    if (!hasUrgentNews) await Promise.race([nextWake(), $.clock.sleep(GATHER_FOR_MS).catch(String)]);
+    if (!hasUrgentNews)
+      await Promise.race([nextWake(), $.clock.sleep(GATHER_FOR_MS).catch(String)]);
     hasUrgentNews = false;
     const batch = unsent.splice(0);
     try {
