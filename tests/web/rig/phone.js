@@ -361,6 +361,8 @@ export class Phone {
   }
 
   async stop() {
+    // Chromium doesn't exit while the worker is still sending a notification's tap.
+    await this.devtools.send("ServiceWorker.stopAllWorkers").catch(() => {});
     await this.context.close();
     this.tray.stop();
     rmSync(this.folder, { recursive: true, maxRetries: 5 });
