@@ -5,7 +5,7 @@
 import { allows, needsSecondStep, objection, riskOf } from "../protocol/card.js";
 import { takesReason } from "../protocol/details.js";
 import { warning } from "./badges.js";
-import { askToConfirm } from "./confirmation.js";
+import { askToConfirm, offerChoices } from "./confirmation.js";
 import { button, complaint, h, setText, watch } from "./dom.js";
 import { draftField, draftOf, drafts, withWords } from "./drafts.js";
 import { sheet } from "./frame.js";
@@ -113,7 +113,7 @@ export function choicesView({ key, card, signal }, { questions, note }, send) {
         detailOf(choice),
       ),
     );
-    sheet("More choices", ...buttons, problem.node);
+    offerChoices("More choices", buttons, problem.node);
   }
 
   const problem = complaint();

@@ -1,6 +1,6 @@
-// The second step of whatever is hard to undo. The button that confirms is never where the one was that
-// asked for it, so no number of taps on one spot gets through both. The words scroll and the buttons
-// don't, so that this holds however long the words are.
+// Sheets whose buttons grant something, or do what is hard to undo. Such a button is never where the
+// one was that opened its sheet, so no number of taps on one spot gets through both. The sheet's foot
+// doesn't scroll, so that this holds however much is above it.
 
 import { button, complaint, h } from "./dom.js";
 import { openSheet } from "./frame.js";
@@ -16,30 +16,59 @@ const CLEARANCE_PX = 8;
  * @param {() => unknown} act The sheet stays if it throws, and says why.
  */
 export function askToConfirm({ title, words, label }, act) {
-  const opener = lastTapped();
   const problem = complaint();
   async function confirmed() {
     await act();
     dialog.close();
   }
   const confirm = button("primary harmful", () => problem.around(confirmed), ...label);
-  const cancel = button("plain", () => dialog.close(), "Cancel");
-  const actions = h("div", "actions", problem.node, confirm, cancel);
-  const { dialog, content } = openSheet(title, words, actions);
-  dialog.className = "confirmation";
+  const { dialog, content, foot } = sheetWithFoot(title, words, [problem.node, confirm]);
   // So that a keyboard can scroll it.
   content.tabIndex = 0;
+  keepClear(confirm, { dialog, foot });
+}
 
-  function keepClear() {
-    actions.style.marginBottom = "";
-    const { x, y, width, height } = confirm.getBoundingClientRect();
+/**
+ * @param {string} title
+ * @param {HTMLElement[]} buttons
+ * @param {HTMLElement} problem The place where they say what went wrong.
+ */
+export function offerChoices(title, buttons, problem) {
+  const { dialog, content, foot } = sheetWithFoot(title, buttons, [problem]);
+  keepClear(content, { dialog, foot });
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} children
+ * @param {Child[]} aboveCancel
+ */
+function sheetWithFoot(title, children, aboveCancel) {
+  const cancel = button("plain", () => dialog.close(), "Cancel");
+  const foot = h("div", "sheet-foot", aboveCancel, cancel);
+  const { dialog, content } = openSheet(title, children, foot);
+  return { dialog, content, foot };
+}
+
+/**
+ * Makes the foot as much higher as it takes to lift `guarded` above the button that was last tapped.
+ *
+ * @param {HTMLElement} guarded
+ * @param {{ dialog: HTMLElement, foot: HTMLElement }} sheet
+ */
+function keepClear(guarded, { dialog, foot }) {
+  const opener = lastTapped();
+  function lift() {
+    foot.style.minHeight = "";
+    const { x, y, width, height } = guarded.getBoundingClientRect();
     // The sheet may still be rising.
     const top = y - (dialog.getBoundingClientRect().bottom - innerHeight);
-    if (opener && overlap(opener, new DOMRect(x, top, width, height + CLEARANCE_PX))) {
-      actions.style.marginBottom = `${top + height + CLEARANCE_PX - opener.top}px`;
+    const place = new DOMRect(x, top, width, height + CLEARANCE_PX);
+    if (opener && overlap(opener, place)) {
+      foot.style.minHeight = `${foot.offsetHeight + place.bottom - opener.top}px`;
     }
   }
-  keepClear();
-  addEventListener("resize", keepClear);
-  dialog.addEventListener("close", () => removeEventListener("resize", keepClear));
+  lift();
+  addEventListener("resize", lift);
+  dialog.addEventListener("close", () => removeEventListener("resize", lift));
 }

@@ -84,12 +84,17 @@ export function sheet(title, ...children) {
 /**
  * @param {string} title
  * @param {Child[]} children
- * @param {HTMLElement} [footer]
+ * @param {HTMLElement} [foot] It stays in place while the rest scrolls.
  */
-export function openSheet(title, children, footer) {
+export function openSheet(title, children, foot) {
   const top = h("h2", { tabIndex: -1 }, title);
   const content = h("div", "stack", top, children);
-  const dialog = h("dialog", { ariaLabel: title }, content, footer);
+  const dialog = h(
+    "dialog",
+    { ariaLabel: title, className: foot ? "with-foot" : "" },
+    content,
+    foot,
+  );
   dialog.onclose = () => dialog.remove();
   dialog.onclick = (event) => {
     if (event.target === dialog) dialog.close();

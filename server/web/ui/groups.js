@@ -1,5 +1,5 @@
-// Keeps a long card quick. Its items are drawn a group at a time, with a pause for taps between
-// groups, and the browser lays out only the groups that are near the screen.
+// Keeps a long card quick. Its items are drawn a few groups at a time, with pauses for
+// taps, and the browser lays out only the groups that are near the screen.
 
 import { fill, h } from "./dom.js";
 
@@ -7,6 +7,8 @@ export const GROUP_SIZE = 100;
 
 /** Lets the card's first frame be painted. */
 const FIRST_PAUSE_MS = 100;
+/** The longest that drawing keeps a tap waiting. */
+const TURN_MS = 25;
 
 /**
  * @template Item
@@ -33,7 +35,8 @@ export function inGroups(items, draw) {
     }
   }
   const drawNext = () => {
-    undrawn.shift()?.();
+    const until = performance.now() + TURN_MS;
+    while (undrawn.length > 0 && performance.now() < until) undrawn.shift()?.();
     if (undrawn.length > 0) setTimeout(drawNext);
   };
   if (undrawn.length > 0) setTimeout(drawNext, FIRST_PAUSE_MS);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { PLAN, QUESTIONS, bash, edit, plan, write } from "../rig/calls.js";
+import { PLAN, QUESTIONS, bash, edit, finished, plan, write } from "../rig/calls.js";
 import { isInView, overlap, scrollUntil } from "../rig/layout.js";
 import { PlayedSession } from "../rig/played-sessions.js";
 import { pairedScene } from "../rig/scene.js";
@@ -78,14 +78,24 @@ function confirmsElsewhere(phone, name, opener, confirm) {
   });
 }
 
+function offersMoreElsewhere(phone) {
+  return atEverySize(phone, "more", async (where) => {
+    const opener = await phone.tap("More choices");
+    const choices = await phone.page.locator("dialog > .stack").boundingBox();
+    assert.ok(!overlap(opener, choices), `a choice lies where More choices was on ${where}`);
+    await phone.photograph(where);
+    await phone.page.keyboard.press("Escape");
+  });
+}
+
 test("at every size, the request comes before its buttons, and its outcome is in view", async (t) => {
   const { host, phone, proxy } = await pairedScene(t, { proxied: true });
   const { page } = phone;
-  async function open(call) {
+  async function open(call, list = "Waiting") {
     await page.evaluate(() => (location.hash = ""));
     await becomes(() => phone.rows("Waiting").count(), 0);
     await host.hook(call);
-    await page.goto(await phone.rows("Waiting").evaluate((row) => row.href));
+    await page.goto(await phone.rows(list).evaluate((row) => row.href));
     await page.locator("main.card").waitFor();
   }
 
@@ -101,6 +111,7 @@ test("at every size, the request comes before its buttons, and its outcome is in
           assert.deepEqual(early, [], `${early} shows before the request on ${where}`);
         });
         if (name === "danger") await confirmsElsewhere(phone, name, "Allow…", "Confirm: Allow");
+        if (name === "plan") await offersMoreElsewhere(phone);
       } finally {
         await page.keyboard.press("Escape");
         await phone.tap(refusal);
@@ -109,6 +120,19 @@ test("at every size, the request comes before its buttons, and its outcome is in
       await outcomeStaysInView(phone, name);
     });
   }
+
+  await t.test("a notice that takes a reply", async () => {
+    host.takesReplies();
+    await open(finished(lines(30, (n) => `Checked item${n}.`)), "Notices");
+    const substance = page.locator(".block").getByText("item0");
+    await atEverySize(phone, "notice", async (where) => {
+      const early = await scrollUntil(substance, phone.control("Send"));
+      assert.deepEqual(early, [], `Send shows before the notice on ${where}`);
+    });
+    await page.getByLabel("Your reply").fill("Go on");
+    await phone.tap("Send");
+    await outcomeStaysInView(phone, "notice");
+  });
 
   await t.test("an answer that is not sent, and is then withdrawn", async () => {
     await open(plan(PLAN.repeat(4)));
