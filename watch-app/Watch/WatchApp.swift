@@ -12,13 +12,16 @@ struct WatchApp: App {
         WindowGroup {
             RootView(model: delegate.services.model)
         }
+        longLook(for: .quick)
+        longLook(for: .review)
+        longLook(for: .quickWithoutReason)
+        longLook(for: .reviewWithoutReason)
+        longLook(for: .reply)
+    }
+
+    private func longLook(for buttons: BannerButtons) -> some Scene {
         WKNotificationScene(
-            controller: LongLookController.self, category: BannerButtons.quick.categoryWithLongLook)
-        WKNotificationScene(
-            controller: LongLookController.self, category: BannerButtons.review.categoryWithLongLook
-        )
-        WKNotificationScene(
-            controller: LongLookController.self, category: BannerButtons.reply.categoryWithLongLook)
+            controller: LongLookController.self, category: buttons.categoryWithLongLook)
     }
 }
 

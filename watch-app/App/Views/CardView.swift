@@ -43,10 +43,11 @@ struct CardView: View {
             }
         }
         .onChange(of: form.incompleteTries) {
-            guard let index = form.firstUnansweredQuestion else { return }
+            guard let index = form.firstWrongQuestion else { return }
             scroller.scrollTo(QuestionAnchor(index: index), anchor: .top)
-            AccessibilityNotification.Announcement("This needs an answer: \(questions[index].text)")
-                .post()
+            let problems = questions.indices.compactMap { form.problem(with: $0) }
+            let words = ([questions[index].text] + problems).joined(separator: " ")
+            AccessibilityNotification.Announcement(words).post()
         }
     }
 }
@@ -79,40 +80,6 @@ private struct ContextView: View {
             }
             .padding(.all, 6)
             .border(Color.gray)
-        }
-    }
-}
-
-private struct QuestionView: View {
-    @Bindable var form: CardForm
-    let question: Card.Question
-    let index: Int
-
-    var body: some View {
-        VStack(alignment: .leading, spacing: 6) {
-            if form.isMarkedUnanswered(index) {
-                Note(
-                    title: "This needs an answer", detail: nil, symbol: "exclamationmark.circle",
-                    color: .red)
-            }
-            if let header = question.header {
-                Text(header).font(.caption).foregroundStyle(.secondary)
-            }
-            RowsView(rows: [CardRow](question.text, look: .prose))
-            if question.multiple, !question.options.isEmpty {
-                Text("Pick any that apply.").font(.caption).foregroundStyle(.secondary)
-            }
-            ForEach(question.options.indices, id: \.self) { position in
-                let option = question.options[position]
-                TickButton(
-                    title: option.label, detail: option.description,
-                    isExclusive: !question.multiple, isTicked: form.isPicked(position, of: index)
-                ) { form.toggle(position, of: index) }
-                RowsView(rows: form.layout.preview(ofOption: position, of: index))
-            }
-            GuardedTextField(
-                title: question.options.isEmpty ? "Your answer" : "Your own words",
-                text: $form[ownWords: index])
         }
     }
 }

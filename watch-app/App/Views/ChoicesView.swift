@@ -18,7 +18,7 @@ struct ChoicesView: View {
                 WideButton(title: label, color: color(choice)) { form.choose(choice) }
                     .accessibilityHint(choice.detail ?? "")
                 GrantText(choice: choice)
-                if choice.id.refuses {
+                if form.card.takesReason(choice) {
                     WideButton(title: "\(choice.label) with a reason…", color: .red) {
                         form.step = .explain(choice)
                     }

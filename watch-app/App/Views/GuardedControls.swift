@@ -87,6 +87,23 @@ struct GuardedTextField: View {
     }
 }
 
+/// Its calendar covers controls, and uncovers them again.
+struct GuardedDatePicker: View {
+    let title: String
+    @Binding var date: Date
+    let components: DatePickerComponents
+    @Environment(TapGuard.self) private var tapGuard
+
+    var body: some View {
+        DatePicker(selection: $date, displayedComponents: components) { Text(title) }
+            .onChange(of: date) { tapGuard.noteScreenChange() }
+            #if os(watchOS)
+        // In a scroll view, its wheels get no height of their own.
+        .frame(minHeight: 80)
+            #endif
+    }
+}
+
 extension View {
     /// The model knows when a sheet starts to close. This adds the end of its animation.
     func guardedSheet<Item: Identifiable>(

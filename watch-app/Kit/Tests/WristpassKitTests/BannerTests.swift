@@ -22,6 +22,13 @@ struct BannerTests {
         #expect(relay.calls.isEmpty)
     }
 
+    @Test(arguments: [true, false])
+    func aBannerAsksForNoReasonThatTheHostWouldDrop(isQuick: Bool) async throws {
+        let request = try relay.ask { ($0.quick, $0.withoutReason) = (isQuick, true) }
+        let expected: [BannerAction] = isQuick ? [.review, .deny, .allow] : [.review, .deny]
+        #expect(await phone.receive(request.push, id: "tag").buttons?.actions == expected)
+    }
+
     @Test func noOtherBannerHasAllow() async throws {
         let cases: [(BannerButtons?, (inout Banner) -> Void)] = [
             (.review, { $0.quick = false }),

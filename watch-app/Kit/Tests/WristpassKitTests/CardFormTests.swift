@@ -82,14 +82,14 @@ struct CardFormTests {
         ]
         let form = try form(["kind": "question", "questions": questions], choices: ["answer"])
         form.toggle(0, of: 0)
-        #expect(!form.isMarkedUnanswered(1))
+        #expect(form.problem(with: 1) == nil)
         form.choose(form.card.choices[0])
         #expect(sent.value.isEmpty && form.incompleteTries == 1)
-        #expect(form.firstUnansweredQuestion == 1)
-        #expect([0, 1].map(form.isMarkedUnanswered) == [false, true])
+        #expect(form.firstWrongQuestion == 1)
+        #expect([0, 1].map { form.problem(with: $0) } == [nil, "This needs an answer."])
 
         form[ownWords: 1] = "8080"
-        #expect(!form.isMarkedUnanswered(1))
+        #expect(form.problem(with: 1) == nil)
         form.choose(form.card.choices[0])
         let picks = [Response.Pick(options: [0]), Response.Pick(options: [], text: "8080")]
         #expect(try sent.value == [Response(.answer, picks: picks)])

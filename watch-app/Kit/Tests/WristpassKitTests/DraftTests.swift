@@ -53,13 +53,14 @@ struct DraftTests {
         #expect(try await isFilledIn(phone.openForm(ask())))
     }
 
-    @Test func aDraftGoesWhenItsRequestIsOver() async throws {
+    @Test func aDraftGoesWhenItsRequestIsOverAndItsWordsAreKept() async throws {
         let first = try ask()
         try await fillIn(first)
         relay.withdraw(first)
         #expect(try await !isFilledIn(phone.openForm(ask())))
         phone.relaunch()
         #expect(model.drafts.draft(for: first.key) == nil)
+        #expect(model.undeliveredReplies.map(\.text) == ["eighty"])
     }
 
     @Test(arguments: ["replaced", "cleared", "dismissed"])

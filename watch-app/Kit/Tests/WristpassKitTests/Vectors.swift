@@ -17,11 +17,15 @@ struct Vectors {
     private let value: Any?
 
     init(file name: String = "protocol") throws {
+        value = try JSONSerialization.jsonObject(with: Self.data(of: name))
+    }
+
+    static func data(of name: String) throws -> Data {
         let checkout = (0..<5).reduce(URL(fileURLWithPath: #filePath)) { url, _ in
             url.deletingLastPathComponent()
         }
         let file = checkout.appendingPathComponent("tests/fixtures/vectors/\(name).json")
-        value = try JSONSerialization.jsonObject(with: Data(contentsOf: file))
+        return try Data(contentsOf: file)
     }
 
     private init(value: Any?) { self.value = value }

@@ -86,6 +86,9 @@ public struct Presentation: Equatable, Sendable {
 public enum BannerButtons: String, CaseIterable, Sendable {
     case quick = "wristpass.quick"
     case review = "wristpass.review"
+    /// The same two, where a reason would reach no one.
+    case quickWithoutReason = "wristpass.quickWithoutReason"
+    case reviewWithoutReason = "wristpass.reviewWithoutReason"
     case reply = "wristpass.reply"
     /// On the report that an answer is not sent yet, or is on its way to the phone.
     case notSent = "wristpass.notSent"
@@ -98,6 +101,8 @@ public enum BannerButtons: String, CaseIterable, Sendable {
         switch self {
         case .quick: [.review, .deny, .allow, .denyWithReason]
         case .review: [.review, .deny, .denyWithReason]
+        case .quickWithoutReason: [.review, .deny, .allow]
+        case .reviewWithoutReason: [.review, .deny]
         case .reply: [.review, .later, .reply]
         case .notSent: [.review, .withdraw]
         }

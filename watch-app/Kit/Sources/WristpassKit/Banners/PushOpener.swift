@@ -88,9 +88,9 @@ public struct PushOpener: Sendable {
 extension BannerButtons {
     fileprivate init?(for banner: Banner) {
         if banner.offersAllow {
-            self = .quick
+            self = banner.withoutReason == true ? .quickWithoutReason : .quick
         } else if banner.offersDeny {
-            self = .review
+            self = banner.withoutReason == true ? .reviewWithoutReason : .review
         } else if banner.offersReply {
             self = .reply
         } else {

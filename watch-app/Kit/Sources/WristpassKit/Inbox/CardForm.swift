@@ -32,11 +32,13 @@ public final class CardForm {
     /// The tick that a confirmation needs besides its button.
     public var acknowledged = false
     public private(set) var problem: String?
-    /// Counts the taps on Answer that found a question unanswered. The view scrolls to it at each.
+    /// Counts the taps on Answer that found something wrong. The view scrolls to it at each.
     public private(set) var incompleteTries = 0
     private var draft: Draft {
         didSet { saveDraft(draft) }
     }
+    /// By question: the option that the person's own words have taken the place of.
+    @ObservationIgnored private var displacedOptions: [Int: [Int]] = [:]
     private let tapGuard: TapGuard
     private let saveDraft: @MainActor (Draft) -> Void
     private let finalPicks: @MainActor () -> [Response.Pick]?
@@ -108,30 +110,65 @@ public final class CardForm {
         shownPick(question)?.options.contains(option) == true
     }
 
-    public func toggle(_ option: Int, of question: Int) {
-        if isPicked(option, of: question) {
-            picks[question].options.removeAll { $0 == option }
-        } else if takesSeveral(question) {
-            picks[question].options = (picks[question].options + [option]).sorted()
-        } else {
-            picks[question] = Response.Pick(options: [option])
+    /// A typed field has none. Where several can be ticked, ticking none stands for a blank.
+    public func offeredOptions(of question: Int) -> [Int] {
+        let all = Array(questions[question].options.indices)
+        guard let field = card.field(question) else { return all }
+        return all.filter {
+            field.type == .choice && !(takesSeveral(question) && $0 == field.blank)
         }
     }
 
-    /// Where a question takes one answer, the person's own words take the place of an option.
+    public func toggle(_ option: Int, of question: Int) {
+        displacedOptions[question] = nil
+        if isPicked(option, of: question) {
+            picks[question].options.removeAll { $0 == option }
+        } else {
+            let others = takesSeveral(question) ? picks[question].options : []
+            picks[question].options = (others + [option]).sorted()
+        }
+    }
+
+    /// Where a question takes one answer, writing words clears its option, until they are deleted.
     public subscript(ownWords question: Int) -> String {
         get { shownPick(question)?.text ?? "" }
         set {
+            let earlier = picks[question]
             picks[question].text = newValue
-            if !takesSeveral(question), newValue.unlessBlank != nil { picks[question].options = [] }
+            guard !takesSeveral(question) else { return }
+            if newValue.unlessBlank == nil {
+                picks[question].options += displacedOptions.removeValue(forKey: question) ?? []
+            } else if !earlier.options.isEmpty, earlier.text?.hasPrefix(newValue) != true {
+                (displacedOptions[question], picks[question].options) = (earlier.options, [])
+            }
         }
     }
 
-    public var firstUnansweredQuestion: Int? { picks.indices.first { !isAnswered($0) } }
+    /// The same words, for a field that has a picker.
+    public subscript(date question: Int) -> Date {
+        get {
+            let words = self[ownWords: question]
+            return FieldValues.date(from: words, as: kind(of: question), in: .current) ?? .now
+        }
+        set {
+            let words = FieldValues.text(for: newValue, as: kind(of: question), in: .current)
+            self[ownWords: question] = words
+        }
+    }
 
-    /// True from a tap on Answer until the question has one.
-    public func isMarkedUnanswered(_ question: Int) -> Bool {
-        incompleteTries > 0 && !isAnswered(question) && finalPicks() == nil
+    /// Words stay in their box when an option is picked in their place.
+    public func leavesOutWords(of question: Int) -> Bool {
+        guard let pick = shownPick(question), !takesSeveral(question) else { return false }
+        return !pick.options.isEmpty && pick.text?.unlessBlank != nil
+    }
+
+    public var firstWrongQuestion: Int? { picks.indices.first { pickToSend(for: $0) == nil } }
+
+    /// What is wrong with a question's answer, from a tap on Answer until it is put right.
+    public func problem(with question: Int) -> String? {
+        guard incompleteTries > 0, finalPicks() == nil, case .problem(let words) = check(question)
+        else { return nil }
+        return words
     }
 
     // MARK: Choosing
@@ -142,7 +179,7 @@ public final class CardForm {
     }
 
     public func isReady(_ choice: Card.Choice) -> Bool {
-        choice.id != .answer || firstUnansweredQuestion == nil
+        choice.id != .answer || firstWrongQuestion == nil
     }
 
     public func needsSecondStep(_ choice: Card.Choice) -> Bool {
@@ -157,7 +194,7 @@ public final class CardForm {
             tapGuard.noteScreenChange()
         } else if needsSecondStep(choice) {
             step = .confirm(choice)
-        } else if choice.id.refuses, reason.unlessBlank != nil {
+        } else if card.takesReason(choice), reason.unlessBlank != nil {
             // A reason that was typed, and is out of sight now, is neither left out nor sent unseen.
             step = .explain(choice)
         } else {
@@ -170,7 +207,9 @@ public final class CardForm {
     }
 
     public func explain(_ words: String) {
-        if case .explain(let choice) = step, choice.id.refuses { send(choice, reason: words) }
+        if case .explain(let choice) = step, card.takesReason(choice) {
+            send(choice, reason: words)
+        }
     }
 
     // MARK: Inner workings
@@ -184,18 +223,28 @@ public final class CardForm {
         (finalPicks() ?? picks).dropFirst(question).first
     }
 
-    private func isAnswered(_ question: Int) -> Bool {
-        !picks[question].options.isEmpty || picks[question].text?.unlessBlank != nil
+    private var questions: [Card.Question] { card.questions ?? [] }
+
+    private func takesSeveral(_ question: Int) -> Bool { questions[question].multiple }
+
+    private func kind(of question: Int) -> Field.Kind { card.field(question)?.type ?? .text }
+
+    private func check(_ question: Int) -> Field.Checked {
+        let typed = picks[question]
+        if let field = card.field(question) { return field.check(typed, for: questions[question]) }
+        let words = takesSeveral(question) || typed.options.isEmpty ? typed.text?.unlessBlank : nil
+        if typed.options.isEmpty, words == nil { return .problem("This needs an answer.") }
+        return .sent(Response.Pick(options: typed.options, text: words))
     }
 
-    private func takesSeveral(_ question: Int) -> Bool {
-        card.questions?[question].multiple == true
+    private func pickToSend(for question: Int) -> Response.Pick? {
+        if case .sent(let pick) = check(question) { pick } else { nil }
     }
 
     private func send(_ choice: Card.Choice, reason: String? = nil) {
         guard card.choices.contains(choice), isReady(choice) else { return }
         let text = reason ?? note(for: choice)
-        let answers = picks.map { Response.Pick(options: $0.options, text: $0.text?.unlessBlank) }
+        let answers = picks.indices.compactMap { pickToSend(for: $0) }
         attempt {
             try submit(Response(choice.id, text: text, picks: choice.id == .answer ? answers : nil))
         }

@@ -14,7 +14,10 @@ struct Draft: Codable, Equatable {
     /// The undelivered reply that `replyText` was taken from.
     var reusedReply: UndeliveredReply.ID?
 
-    init(for card: Card) { picks = (card.questions ?? []).map { _ in Response.Pick(options: []) } }
+    init(for card: Card) {
+        let questions = (card.questions ?? []).indices
+        picks = questions.map { card.field($0)?.default ?? Response.Pick(options: []) }
+    }
 }
 
 @MainActor
@@ -27,6 +30,8 @@ final class Drafts {
         /// Who it was for. Version 0.2.0 stored neither.
         var origin: String?
         var sessionKey: String?
+        /// What was typed for the questions, without a form's defaults.
+        var answers: [String]?
     }
 
     /// How long after a card's expiry its draft waits for the host to ask again.
@@ -56,9 +61,12 @@ final class Drafts {
     func save(_ draft: Draft, for verified: VerifiedCard) {
         let (key, card) = (verified.key, verified.card)
         guard draft != Draft(for: card) else { return remove(key) }
+        let answers = zip(draft.picks, Draft(for: card).picks).compactMap { pick, atFirst in
+            pick.text == atFirst.text ? nil : pick.text?.unlessBlank
+        }
         let record = Record(
             key: key, fingerprint: card.fingerprint, expiresAt: card.expiresAt, draft: draft,
-            origin: card.origin, sessionKey: card.details?.sessionKey)
+            origin: card.origin, sessionKey: card.details?.sessionKey, answers: answers)
         records[key] = record
         try? files.put(record, as: key.description)
     }
@@ -85,8 +93,10 @@ final class Drafts {
         guard let record = records[key] else { return }
         let draft = record.draft
         if let earlier = draft.reusedReply, earlier.request != key { keptReplies.remove(earlier) }
-        let texts = [draft.reason, draft.note, draft.replyText].compactMap { $0?.unlessBlank }
-        for text in texts where text != outbox.taps[key]?.response.text {
+        let response = outbox.taps[key]?.response
+        let answers = response?.picks == nil ? record.answers?.joined(separator: "\n") : nil
+        let texts = [draft.reason, draft.note, draft.replyText, answers]
+        for text in texts.compactMap({ $0?.unlessBlank }) where text != response?.text {
             keptReplies.keep(
                 text, for: key, origin: record.origin, sessionKey: record.sessionKey,
                 refusal: "You had not sent it when its card went away.")

@@ -75,6 +75,16 @@ public struct Card: Decodable, Equatable, Sendable {
     public var takesReply: Bool { kind == .notice && details?.takesReply == true }
 
     public var takesNote: Bool { details?.takesNote == true }
+
+    /// Whether a reason that comes with this choice is passed on.
+    public func takesReason(_ choice: Choice) -> Bool {
+        choice.id.refuses && details?.withoutReason.contains(choice.id) != true
+    }
+
+    /// The rules for a question, if it is a form's.
+    public func field(_ question: Int) -> Field? {
+        details?.fields.count == questions?.count ? details?.fields[question] : nil
+    }
 }
 
 public struct ChoiceID: RawRepresentable, Codable, Hashable, Sendable {
@@ -153,6 +163,8 @@ struct Banner: WireMessage, Codable, Equatable {
     var digest: String
     var expiresAt: Date
     var takesReply: Bool?
+    /// A reason for a deny would reach no one.
+    var withoutReason: Bool?
 
     var offersReply: Bool { kind == .notice && takesReply == true }
 

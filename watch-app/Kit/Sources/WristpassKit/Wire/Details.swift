@@ -62,6 +62,9 @@ struct Details: Equatable, Sendable {
     var topic: Card.Topic?
     var takesReply = false
     var takesNote = false
+    /// The refusals whose reason would reach no one.
+    var withoutReason: [ChoiceID] = []
+    var fields: [Field] = []
     var dangers: [Danger] = []
     /// Empty if the card's own body is to be drawn.
     var body: [Part] = []
@@ -74,7 +77,7 @@ struct Details: Equatable, Sendable {
 extension Details: Decodable {
     private enum CodingKeys: CodingKey {
         case repository, session, task, sessionKey, topic, takesReply, takesNote
-        case dangers, body, outline, previews, context
+        case withoutReason, fields, dangers, body, outline, previews, context
     }
 
     init(from decoder: any Decoder) {
@@ -86,6 +89,8 @@ extension Details: Decodable {
         topic = try? fields.decode(Card.Topic.self, forKey: .topic)
         takesReply = (try? fields.decode(Bool.self, forKey: .takesReply)) ?? false
         takesNote = (try? fields.decode(Bool.self, forKey: .takesNote)) ?? false
+        withoutReason = (try? fields.decode([ChoiceID].self, forKey: .withoutReason)) ?? []
+        self.fields = (try? fields.decode([Field].self, forKey: .fields)) ?? []
         dangers = (try? fields.decode([Danger].self, forKey: .dangers)) ?? []
         context = (try? fields.decode([Quote].self, forKey: .context)) ?? []
         // Only with its previews is a laid-out body the whole request.
