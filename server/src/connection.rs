@@ -5,13 +5,13 @@
 //! where under HTTP/1.1 it would wait two round trips for a connection of its own.
 
 use std::convert::Infallible;
-use std::net::IpAddr;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::response::Response;
+use futures_util::future::OptionFuture;
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::rt::Executor;
@@ -40,18 +40,24 @@ const LINGER: Duration = Duration::from_secs(2);
 pub(crate) struct Connection {
     pub relay: Arc<Shared>,
     pub router: Router,
-    pub peer: IpAddr,
-    /// There is no room for it, so it ends after its first call.
-    pub is_turned_away: bool,
+    /// `None` if there is no room for the connection. It then ends after its first call.
+    pub peer: Option<Peer>,
 }
 
 impl Connection {
     pub(crate) async fn run(&self, stream: TcpStream, tls: Option<TlsAcceptor>) {
         let _ = stream.set_nodelay(true);
-        match tls {
-            None => self.serve_http_1(stream).await,
-            // Boxed, so that plain connections don't each carry room for TLS.
-            Some(tls) => Box::pin(self.serve_tls(stream, tls)).await,
+        let serve = pin!(async {
+            match tls {
+                None => self.serve_http_1(stream).await,
+                // Boxed, so that plain connections don't each carry room for TLS.
+                Some(tls) => Box::pin(self.serve_tls(stream, tls)).await,
+            }
+        });
+        let evicted = OptionFuture::from(self.peer.as_ref().map(|peer| peer.visitor.evicted()));
+        tokio::select! {
+            () = serve => {}
+            Some(()) = evicted => {}
         }
     }
 
@@ -104,11 +110,13 @@ impl Connection {
         Error = Infallible,
         Future: Send + 'static,
     > + use<> {
-        let (routes, peer) = (TowerToHyperService::new(self.router.clone()), Peer(self.peer));
+        let (routes, peer) = (TowerToHyperService::new(self.router.clone()), self.peer.clone());
         let called = called.clone();
         service_fn(move |mut request: Request<Incoming>| {
             called.notify_one();
-            request.extensions_mut().insert(peer);
+            if let Some(peer) = &peer {
+                request.extensions_mut().insert(peer.clone());
+            }
             routes.call(request)
         })
     }
@@ -139,7 +147,7 @@ impl Connection {
                 () = activity.called.notified() => has_called = true,
                 () = self.relay.stopping.cancelled() => break,
             }
-            if self.is_turned_away {
+            if self.peer.is_none() {
                 break;
             }
         }

@@ -3,6 +3,7 @@
 //! It can neither read nor approve anything. SQLite holds the truth; what lives in memory only
 //! wakes polls and times leases. `docs/protocol.md` specifies the routes.
 
+mod address;
 pub mod admin;
 mod clock;
 pub mod config;
@@ -10,6 +11,7 @@ mod connection;
 mod folder;
 mod leases;
 mod listener;
+mod lobby;
 mod pem;
 mod push;
 mod refusal;

@@ -1,5 +1,5 @@
-//! Accepts connections. Their number is bounded, in all and for each address, and one too many is
-//! told so.
+//! Accepts connections. Their number is bounded, in all and for each address. A stranger's
+//! connection gives way to a new one. If there is none, the new one is told that there is no room.
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -12,15 +12,16 @@ use anyhow::{Result, anyhow};
 use governor::{Quota, RateLimiter};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::sleep;
 use tokio_rustls::TlsAcceptor;
 use wristpass_protocol::link::RelayUrl;
 
 use crate::config::Config;
 use crate::connection::Connection;
+use crate::lobby::Lobby;
 use crate::relay::Shared;
-use crate::routes;
+use crate::routes::{self, Peer};
 
 /// After a restart, every hook and device comes back at once.
 const BACKLOG: u32 = 4096;
@@ -80,29 +81,36 @@ impl Listener {
             }
         };
         while let Some(accepted) = relay.stopping.run_until_cancelled(self.socket.accept()).await {
-            let (stream, peer) = match accepted {
-                Ok((stream, peer)) => (stream, peer.ip().to_canonical()),
+            let (stream, address) = match accepted {
+                Ok(accepted) => accepted,
                 Err(error) => {
                     complain(&error);
                     sleep(Duration::from_millis(50)).await;
                     continue;
                 }
             };
-            let (place, share) =
-                (room.clone().try_acquire_owned(), relay.throttle.connection(peer));
-            let (router, permits) = if place.is_err() {
-                complain(&"limits.connections is reached");
-                (routes::turn_away(""), None)
-            } else if share.is_none() && !routes::is_trusted_proxy(&relay.config, peer) {
-                complain(&format_args!("{peer} has reached limits.connections_per_address"));
-                (routes::turn_away(" from one address"), None)
+            let ip = address.ip().to_canonical();
+            let share = relay.throttle.connection(ip);
+            let place = if share.is_none() && !relay.config.trusts_proxy(ip) {
+                complain(&format_args!("{ip} has reached limits.connections_per_address"));
+                Err(" from one address")
             } else {
-                (router.clone(), place.ok().map(|place| (place, share)))
+                find_place(&room, &relay.lobby).await.ok_or_else(|| {
+                    complain(&"limits.connections is reached");
+                    ""
+                })
             };
-            let to_refuse = || refusals.clone().try_acquire_owned().ok().map(|place| (place, None));
-            let is_turned_away = permits.is_none();
-            let Some(permits) = permits.or_else(to_refuse) else { continue };
-            let connection = Connection { relay: relay.clone(), router, peer, is_turned_away };
+            let (router, peer, permits) = match place {
+                Ok(place) => {
+                    let peer = Peer { address, visitor: relay.lobby.enter(ip).into() };
+                    (router.clone(), Some(peer), (place, share))
+                }
+                Err(whose) => {
+                    let Ok(place) = refusals.clone().try_acquire_owned() else { continue };
+                    (routes::turn_away(whose), None, (place, None))
+                }
+            };
+            let connection = Connection { relay: relay.clone(), router, peer };
             let tls = tls.clone();
             relay.tasks.spawn(async move {
                 connection.relay.until_drained(pin!(connection.run(stream, tls))).await;
@@ -110,6 +118,13 @@ impl Listener {
             });
         }
     }
+}
+
+async fn find_place(room: &Arc<Semaphore>, lobby: &Lobby) -> Option<OwnedSemaphorePermit> {
+    if room.available_permits() == 0 && !lobby.evict() {
+        return None;
+    }
+    room.clone().acquire_owned().await.ok()
 }
 
 /// Raises the limit on open files, and returns how many connections fit under it.

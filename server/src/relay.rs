@@ -16,6 +16,7 @@ use crate::config::Config;
 use crate::folder::{self, Lock};
 use crate::leases::Leases;
 use crate::listener::Listener;
+use crate::lobby::Lobby;
 use crate::push::{self, Providers, Vapid};
 use crate::refusal::Refusal;
 use crate::store::{Caller, Database, Store, Work};
@@ -46,6 +47,7 @@ pub(crate) struct Shared {
     pub leases: Arc<Leases>,
     pub watching: Watching,
     pub throttle: Throttle,
+    pub lobby: Arc<Lobby>,
     pub uploads: Arc<Uploads>,
     pub providers: Providers,
     /// Who has called since the last housekeeping. A write for each call would slow it down.
@@ -81,6 +83,7 @@ impl Relay {
             id,
             store: Store::new(database, reader, clock.clone(), waiters.clone(), leases.clone())?,
             throttle: Throttle::new(&config.limits),
+            lobby: Arc::default(),
             uploads: Arc::default(),
             providers: Providers::load(&config, &vapid_key)?,
             seen: Mutex::default(),

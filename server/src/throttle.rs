@@ -2,19 +2,20 @@
 //!
 //! A host or a device has a rate of its own and a few lanes for writes, and its calls take turns at
 //! having their token checked and at reading for a poll. So however much it sends, only a few of its
-//! calls stand ahead of someone else's. Callers without a token are counted by address.
+//! calls stand ahead of someone else's. Strangers all take turns with each other.
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use governor::clock::Clock as _;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use wristpass_protocol::id::{Digest, Token};
+use wristpass_protocol::id::{Digest, PairingId, Token};
 
+use crate::address::{network, subscriber};
 use crate::config::Limits;
 use crate::refusal::{Refusal, Result};
 use crate::store::Caller;
@@ -23,15 +24,26 @@ use crate::waiters::Topic;
 const WRITE_LANES: usize = 4;
 const CHECKS_PER_ADDRESS: usize = 4;
 
+/// What a call with an invite or a pairing link counts against.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Attempt {
+    Invite(Digest),
+    Pairing(PairingId),
+    /// It was no good, and came from this subscriber.
+    Failed(IpAddr),
+}
+
 pub(crate) struct Throttle {
     calls: DefaultKeyedRateLimiter<Caller>,
-    attempts: DefaultKeyedRateLimiter<IpAddr>,
+    attempts: DefaultKeyedRateLimiter<Attempt>,
     /// By a byte of the token's hash, so that made-up tokens can't fill the memory.
     token_checks: Slots<(IpAddr, u8)>,
     address_checks: Slots<IpAddr>,
     lanes: Slots<Caller>,
     polls: Slots<Option<Caller>>,
     connections: Slots<IpAddr>,
+    strangers_by_network: Slots<IpAddr>,
+    strangers: Semaphore,
 }
 
 impl Throttle {
@@ -44,6 +56,8 @@ impl Throttle {
             lanes: Slots::new(WRITE_LANES),
             polls: Slots::new(1),
             connections: Slots::new(limits.connections_per_address.get() as usize),
+            strangers_by_network: Slots::new(1),
+            strangers: Semaphore::new(1),
         }
     }
 
@@ -51,9 +65,17 @@ impl Throttle {
         count(&self.calls, &caller)
     }
 
-    /// Counts a try at an invite or a pairing.
-    pub(crate) fn attempt(&self, address: IpAddr) -> Result<()> {
-        count(&self.attempts, &subscriber(address))
+    pub(crate) fn attempt(&self, attempt: Attempt) -> Result<()> {
+        count(&self.attempts, &attempt)
+    }
+
+    /// Lets one stranger through at a time, and all other work go first. However many connections
+    /// strangers keep busy, they then take the processor as one would. Each network has one place in
+    /// the queue, so a browser that loads the web app doesn't wait behind a whole flood.
+    pub(crate) async fn strangers_turn(&self, from: IpAddr) {
+        let _place = self.strangers_by_network.take(network(from)).await;
+        let _turn = self.strangers.acquire().await;
+        tokio::task::yield_now().await;
     }
 
     /// Runs the check of a token in its turn. A flood with one token queues behind itself, and one
@@ -91,7 +113,8 @@ impl Throttle {
         self.connections.of(subscriber(address)).try_acquire_owned().ok()
     }
 
-    /// Frees what is kept for callers who have gone quiet.
+    /// Frees what is kept for callers who have gone quiet. Strangers can bring a new address with each
+    /// call, so this must run often.
     pub(crate) fn forget_idle(&self) {
         self.calls.retain_recent();
         self.attempts.retain_recent();
@@ -100,20 +123,13 @@ impl Throttle {
         self.lanes.forget_idle();
         self.polls.forget_idle();
         self.connections.forget_idle();
+        self.strangers_by_network.forget_idle();
     }
 }
 
 fn count<K: Hash + Eq + Clone>(limiter: &DefaultKeyedRateLimiter<K>, key: &K) -> Result<()> {
     let refuse = |wait: governor::NotUntil<_>| wait.wait_time_from(limiter.clock().now());
     limiter.check_key(key).map_err(refuse).map_err(Refusal::RateLimited)
-}
-
-/// One IPv6 subscriber has a whole /64 to call from.
-pub(crate) fn subscriber(address: IpAddr) -> IpAddr {
-    match address.to_canonical() {
-        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-        v4 => v4,
-    }
 }
 
 /// So many permits for each key.

@@ -43,6 +43,7 @@ pub(crate) async fn run(relay: Arc<Shared>) {
 impl Upkeep {
     /// Each step runs whether or not the others fail: on a full disk, forgetting is what makes room.
     async fn round(&mut self) -> Result<()> {
+        self.relay.throttle.forget_idle();
         let steps = [self.wake_waiters().await, self.end_overdue().await, self.keep_house().await];
         steps.into_iter().collect()
     }
@@ -76,7 +77,6 @@ impl Upkeep {
         if (self.last_housekeeping..self.last_housekeeping + HOUSEKEEPING).contains(&now) {
             return Ok(());
         }
-        self.relay.throttle.forget_idle();
         self.relay.watching.forget_idle();
         let seen = record_seen(&self.relay).await;
         let retention = self.relay.config.retention;

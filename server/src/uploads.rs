@@ -6,13 +6,14 @@
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, HashMap};
-use std::net::IpAddr;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
+use wristpass_protocol::id::PairingId;
 
 use crate::refusal::{Refusal, Result};
 use crate::store::Caller;
@@ -23,7 +24,9 @@ const LARGEST_BODIES: usize = 4;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Sender {
     Known(Caller),
-    Stranger(IpAddr),
+    LinkHolder(PairingId),
+    /// By connection, since others may share its address. The lobby bounds how many there are.
+    Stranger(SocketAddr),
 }
 
 /// Which try at which call a body belongs to, if its sender may ask after it.
@@ -162,7 +165,7 @@ mod tests {
     const LARGEST: usize = 100;
 
     fn begin(uploads: &Arc<Uploads>, address: u8) -> Upload {
-        uploads.begin::<()>(Sender::Stranger([192, 0, 2, address].into()), None, LARGEST)
+        uploads.begin::<()>(Sender::Stranger(([192, 0, 2, address], 1).into()), None, LARGEST)
     }
 
     #[test]

@@ -7,7 +7,7 @@ mod environment;
 mod network;
 mod sections;
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -145,6 +145,15 @@ impl Config {
 
     pub(crate) fn serves_tls(&self) -> bool {
         self.tls.domain.is_some() || self.tls.cert.is_some()
+    }
+
+    /// Plain HTTP from this machine is a hook's, or comes from the proxy that ended its TLS. So that
+    /// proxy needs no listing.
+    pub(crate) fn trusts_proxy(&self, address: IpAddr) -> bool {
+        match &self.trusted_proxies[..] {
+            [] => address.is_loopback() && !self.serves_tls(),
+            listed => listed.iter().any(|proxies| proxies.contains(address)),
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {

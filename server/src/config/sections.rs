@@ -152,7 +152,7 @@ pub struct Limits {
     pub pairings_per_host: NonZeroU32,
     /// For each host and each device.
     pub calls_per_minute: NonZeroU32,
-    /// At invites and pairings, from each address.
+    /// With each invite or pairing link, and from each address with ones that are no good.
     pub attempts_per_minute: NonZeroU32,
     pub connections: NonZeroU32,
     pub connections_per_address: NonZeroU32,

@@ -54,6 +54,11 @@ fn for_every_device(limits: &Limits, bytes: usize) -> usize {
 }
 
 impl Checked for Enrolment {
+    /// It is the only body that the relay takes from a stranger.
+    fn max_bytes(_: &Limits) -> usize {
+        WRAPPING
+    }
+
     fn check(&mut self) -> Result<()> {
         tidy(&mut self.name)
     }

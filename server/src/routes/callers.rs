@@ -1,24 +1,25 @@
-//! Who is calling. A handler that takes a [`Host`] or a [`Device`] runs only for a valid token of
-//! that kind, within its rate. Where a call comes from proves nothing, loopback included.
+//! Who is calling. A handler that takes a [`Host`], a [`Device`] or a [`LinkHolder`] runs only for a
+//! valid secret of that kind, within that secret's rate. Where a call comes from proves nothing,
+//! loopback included.
+//!
+//! A secret is checked by reading alone, so a stranger's call never reaches the store's writer.
 
-use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
-use wristpass_protocol::id::{DeviceId, HostId, Token};
+use wristpass_protocol::api::Enrolment;
+use wristpass_protocol::id::{DeviceId, Digest, HostId, PairingId, Token};
 
-use crate::config::Config;
+use super::extract::Path;
+use super::visit::Visit;
+use crate::address::subscriber;
 use crate::refusal::{Refusal, Result};
 use crate::relay::Shared;
-use crate::store::Caller;
-use crate::throttle::subscriber;
+use crate::store::{Caller, Tx, Work};
+use crate::throttle::Attempt;
 use crate::uploads::Sender;
-
-/// The other end of the connection.
-#[derive(Clone, Copy)]
-pub(crate) struct Peer(pub IpAddr);
 
 pub(super) struct Host {
     pub id: HostId,
@@ -28,13 +29,19 @@ pub(super) struct Device {
     pub id: DeviceId,
 }
 
-/// Someone without a token, who is trying an invite or a pairing.
-pub(super) struct Stranger;
+/// Someone who knows the id of an open pairing, which only its link gives.
+pub(super) struct LinkHolder {
+    pub pairing: PairingId,
+}
 
-/// A stranger who shows the token with which it joins a pairing.
+/// A link's holder who shows the token with which it joins.
 pub(super) struct Joiner {
+    pub pairing: PairingId,
     pub id: DeviceId,
 }
+
+/// Someone who may have an invite, which is in the body.
+pub(super) struct Stranger(Arc<Visit>);
 
 impl FromRequestParts<Arc<Shared>> for Host {
     type Rejection = Refusal;
@@ -42,7 +49,7 @@ impl FromRequestParts<Arc<Shared>> for Host {
     async fn from_request_parts(call: &mut Parts, relay: &Arc<Shared>) -> Result<Self> {
         let token = bearer(&call.headers).ok_or(Refusal::UnknownHost)?;
         let check = relay.store.read(move |tx| tx.authenticate_host(&token));
-        let id = relay.throttle.in_turn(&token, origin(call, &relay.config), check).await?;
+        let id = relay.throttle.in_turn(&token, Visit::of(call).origin, check).await?;
         admit(id.into(), call, relay).map(|()| Self { id })
     }
 }
@@ -54,18 +61,20 @@ impl FromRequestParts<Arc<Shared>> for Device {
         let token = bearer(&call.headers).ok_or(Refusal::UnknownDevice)?;
         let id = token.device_id();
         let check = relay.store.read(move |tx| tx.require_device(id));
-        relay.throttle.in_turn(&token, origin(call, &relay.config), check).await?;
+        relay.throttle.in_turn(&token, Visit::of(call).origin, check).await?;
         admit(id.into(), call, relay).map(|()| Self { id })
     }
 }
 
-impl FromRequestParts<Arc<Shared>> for Stranger {
+impl FromRequestParts<Arc<Shared>> for LinkHolder {
     type Rejection = Refusal;
 
     async fn from_request_parts(call: &mut Parts, relay: &Arc<Shared>) -> Result<Self> {
-        let address = origin(call, &relay.config);
-        call.extensions.insert(Sender::Stranger(subscriber(address)));
-        relay.throttle.attempt(address).map(|()| Self)
+        let Path(pairing) = Path::from_request_parts(call, relay).await?;
+        let check = move |tx: &mut Tx| tx.pairing(pairing).map(drop);
+        try_secret(Attempt::Pairing(pairing), check, &Visit::of(call), relay).await?;
+        call.extensions.insert(Sender::LinkHolder(pairing));
+        Ok(Self { pairing })
     }
 }
 
@@ -73,9 +82,47 @@ impl FromRequestParts<Arc<Shared>> for Joiner {
     type Rejection = Refusal;
 
     async fn from_request_parts(call: &mut Parts, relay: &Arc<Shared>) -> Result<Self> {
-        Stranger::from_request_parts(call, relay).await?;
-        Ok(Self { id: bearer(&call.headers).ok_or(Refusal::UnknownDevice)?.device_id() })
+        let id = bearer(&call.headers).ok_or(Refusal::UnknownDevice)?.device_id();
+        let LinkHolder { pairing } = LinkHolder::from_request_parts(call, relay).await?;
+        Ok(Self { pairing, id })
     }
+}
+
+impl FromRequestParts<Arc<Shared>> for Stranger {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(call: &mut Parts, _: &Arc<Shared>) -> Result<Self> {
+        let visit = Visit::of(call);
+        // Already now, because the body may never come.
+        visit.mark_as_stranger();
+        call.extensions.insert(Sender::Stranger(visit.peer.address));
+        Ok(Self(visit))
+    }
+}
+
+impl Stranger {
+    pub(super) async fn require_invite(&self, enrolment: &Enrolment, relay: &Shared) -> Result<()> {
+        let (invite, token) = (enrolment.invite, enrolment.token);
+        let check = move |tx: &mut Tx| tx.invited_name(invite, &token).map(drop);
+        try_secret(Attempt::Invite(Digest::of(invite.0)), check, &self.0, relay).await
+    }
+}
+
+/// Only a secret that is no good counts against its address, which a phone may share with a stranger.
+/// Secrets have 128 bits, so telling a good one at any rate helps no one to guess it.
+async fn try_secret(
+    secret: Attempt,
+    check: impl Work<()>,
+    visit: &Visit,
+    relay: &Shared,
+) -> Result<()> {
+    if let Err(refusal) = relay.store.read(check).await {
+        relay.throttle.attempt(Attempt::Failed(subscriber(visit.origin)))?;
+        return Err(refusal);
+    }
+    relay.throttle.attempt(secret)?;
+    visit.mark_as_known();
+    Ok(())
 }
 
 fn bearer(headers: &HeaderMap) -> Option<Token> {
@@ -85,32 +132,8 @@ fn bearer(headers: &HeaderMap) -> Option<Token> {
 
 fn admit(caller: Caller, call: &mut Parts, relay: &Shared) -> Result<()> {
     relay.throttle.call(caller)?;
+    Visit::of(call).mark_as_known();
     relay.seen.lock().insert(caller);
     call.extensions.insert(Sender::Known(caller));
     Ok(())
-}
-
-pub(crate) fn is_trusted_proxy(config: &Config, address: IpAddr) -> bool {
-    config.trusted_proxies.iter().any(|proxies| proxies.contains(address))
-}
-
-/// Follows `X-Forwarded-For` backwards for as long as a trusted proxy wrote it. Anything before
-/// that is the caller's own claim.
-fn origin(call: &Parts, config: &Config) -> IpAddr {
-    let &Peer(mut origin) = call.extensions.get().expect("the listener names the peer");
-    let lines = call.headers.get_all("x-forwarded-for").iter().rev();
-    let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b',')).map(address);
-    while is_trusted_proxy(config, origin)
-        && let Some(Some(hop)) = hops.next()
-    {
-        origin = hop;
-    }
-    origin
-}
-
-/// Some proxies add the port.
-fn address(hop: &[u8]) -> Option<IpAddr> {
-    let hop = str::from_utf8(hop).ok()?.trim();
-    let address = hop.parse().or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip()));
-    address.ok().map(|address| address.to_canonical())
 }

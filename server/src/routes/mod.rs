@@ -9,6 +9,7 @@ mod host;
 mod open;
 mod poll;
 mod sessions;
+mod visit;
 mod web;
 
 use std::sync::Arc;
@@ -20,7 +21,7 @@ use axum::response::Response;
 use axum::routing::{delete, get, post, put};
 use wristpass_protocol::api::Done;
 
-pub(crate) use self::callers::{Peer, is_trusted_proxy};
+pub(crate) use self::visit::Peer;
 use crate::refusal::{Refusal, Result};
 use crate::relay::Shared;
 
@@ -69,6 +70,7 @@ pub(crate) fn router(relay: Arc<Shared>) -> Router {
         .method_not_allowed_fallback(async || Refusal::MethodNotAllowed)
         .fallback(web::asset)
         .layer(axum::middleware::map_response(harden))
+        .layer(axum::middleware::from_fn_with_state(relay.clone(), visit::attend))
         .with_state(relay)
 }
 

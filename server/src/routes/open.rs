@@ -4,10 +4,9 @@ use axum::Json;
 use wristpass_protocol::api::{
     Enrolment, Health, HostStatus, JoinRequest, PairingOffer, WelcomePoll,
 };
-use wristpass_protocol::id::PairingId;
 
-use super::callers::{Joiner, Stranger};
-use super::extract::{Body, Path, Query};
+use super::callers::{Joiner, LinkHolder, Stranger};
+use super::extract::{Body, Query};
 use super::poll::Wait;
 use super::{ApiResult, DONE, Relay};
 use crate::store::Tx;
@@ -25,9 +24,10 @@ pub(super) async fn health(relay: Relay) -> Json<Health> {
 
 pub(super) async fn enrol(
     relay: Relay,
-    _: Stranger,
+    stranger: Stranger,
     Body(enrolment, _room): Body<Enrolment>,
 ) -> ApiResult<HostStatus> {
+    stranger.require_invite(&enrolment, &relay).await?;
     let host = enrolment.host;
     let status = relay.store.write(move |tx| tx.enrol(&enrolment)).await?;
     tracing::info!(%host, name = status.name, "enrolled a host");
@@ -36,8 +36,7 @@ pub(super) async fn enrol(
 
 pub(super) async fn offer(
     relay: Relay,
-    _: Stranger,
-    Path(id): Path<PairingId>,
+    LinkHolder { pairing: id }: LinkHolder,
 ) -> ApiResult<PairingOffer> {
     let pairing = relay.store.read(move |tx| tx.pairing(id)).await?;
     Ok(Json(PairingOffer { offer: pairing.offer }))
@@ -45,27 +44,21 @@ pub(super) async fn offer(
 
 pub(super) async fn join(
     relay: Relay,
-    _: Stranger,
-    Path(id): Path<PairingId>,
+    LinkHolder { pairing: id }: LinkHolder,
     Body(join, _room): Body<JoinRequest>,
 ) -> ApiResult {
     relay.store.write(move |tx| tx.join_pairing(id, join)).await?;
     DONE
 }
 
-pub(super) async fn take_join_back(
-    relay: Relay,
-    joiner: Joiner,
-    Path(id): Path<PairingId>,
-) -> ApiResult {
-    relay.store.write(move |tx| tx.take_join_back(id, joiner.id)).await?;
+pub(super) async fn take_join_back(relay: Relay, joiner: Joiner) -> ApiResult {
+    relay.store.write(move |tx| tx.take_join_back(joiner.pairing, joiner.id)).await?;
     DONE
 }
 
 pub(super) async fn welcome(
     relay: Relay,
-    _: Stranger,
-    Path(id): Path<PairingId>,
+    LinkHolder { pairing: id }: LinkHolder,
     Query(wait): Query<Wait>,
 ) -> ApiResult<WelcomePoll> {
     let read = move |tx: &mut Tx| Ok(tx.pairing(id)?.welcome);

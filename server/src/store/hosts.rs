@@ -39,17 +39,23 @@ impl Tx<'_> {
         self.execute("DELETE FROM invites WHERE used_by IS NULL", ()).map(drop)
     }
 
+    /// Fails unless the invite is unused, or was used with this very token.
+    pub(crate) fn invited_name(&self, invite: InviteCode, token: &Token) -> Result<Option<String>> {
+        let name = self.row(
+            "SELECT name FROM invites WHERE code_hash = ? AND expires_at > ?
+             AND (used_by IS NULL OR used_by = (SELECT id FROM hosts WHERE token_hash = ?))",
+            (Digest::of(invite.0).0, self.now.0, Digest::of(token.0).0),
+            |row| row.get(0),
+        )?;
+        name.ok_or(Refusal::BadInvite)
+    }
+
     /// A host that is already enrolled under the same token keeps all it has, and takes the name.
     pub(crate) fn enrol(&mut self, enrolment: &Enrolment) -> Result<HostStatus> {
         let (host, code_hash) = (enrolment.host, Digest::of(enrolment.invite.0));
         let token_hash = Digest::of(enrolment.token.0);
-        let invite = self.row(
-            "SELECT name FROM invites WHERE code_hash = ? AND expires_at > ?
-             AND (used_by IS NULL OR used_by = (SELECT id FROM hosts WHERE token_hash = ?))",
-            (code_hash.0, self.now.0, token_hash.0),
-            |row| row.get::<_, Option<String>>(0),
-        )?;
-        let invited_as = invite.ok_or(Refusal::BadInvite)?.filter(|_| enrolment.default_name);
+        let invited_as = self.invited_name(enrolment.invite, &enrolment.token)?;
+        let invited_as = invited_as.filter(|_| enrolment.default_name);
         let taken = "SELECT 1 FROM hosts WHERE (id = ?) <> (token_hash = ?)";
         if self.exists(taken, (host.0, token_hash.0))? {
             return Err(Refusal::Conflict(

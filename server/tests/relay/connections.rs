@@ -1,4 +1,4 @@
-//! Slow, idle and surplus connections, spoken to byte by byte.
+//! Slow, idle and surplus connections.
 
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -6,71 +6,11 @@ use std::time::{Duration, Instant};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::json;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
-use wristpass_rig::wait::PATIENCE;
 
-use crate::world::{Host, Prompt, World, eventually, send};
-
-const HEALTH: &str = "GET /health HTTP/1.1\r\nhost: relay\r\n\r\n";
-
-struct Wire(TcpStream);
-
-impl Wire {
-    async fn to(world: &World) -> Self {
-        Self(TcpStream::connect(world.config.listen_address()).await.unwrap())
-    }
-
-    async fn say(mut self, text: &str) -> Self {
-        self.0.write_all(text.as_bytes()).await.unwrap();
-        self
-    }
-
-    /// Up to the end of a JSON body, or of the connection.
-    async fn hear(&mut self) -> String {
-        let mut heard = Vec::new();
-        while !heard.ends_with(b"}") {
-            if timeout(PATIENCE, self.0.read_buf(&mut heard)).await.unwrap().unwrap() == 0 {
-                break;
-            }
-        }
-        String::from_utf8(heard).unwrap()
-    }
-
-    async fn expect(mut self, status: u16, text: &str) -> Self {
-        let heard = self.hear().await;
-        assert!(
-            heard.starts_with(&format!("HTTP/1.1 {status}")) && heard.contains(text),
-            "{heard}"
-        );
-        self
-    }
-
-    async fn healthy(world: &World) -> Self {
-        Self::to(world).await.say(HEALTH).await.expect(200, "version").await
-    }
-
-    /// Sends the head of a request, and none of its body.
-    async fn uploading(world: &World, host: &Host, prompt: &Prompt, framing: &str) -> Self {
-        let (path, token) = (prompt.for_host(), host.call.token.unwrap());
-        let head =
-            format!("PUT {path} HTTP/1.1\r\nauthorization: Bearer {token}\r\n{framing}\r\n\r\n");
-        Self::to(world).await.say(&head).await
-    }
-
-    /// The same, once the relay has checked the caller and is reading the body.
-    async fn invited_to_upload(world: &World, host: &Host, prompt: &Prompt) -> Self {
-        let framing = format!("{}\r\nexpect: 100-continue", length_of(&prompt.body.to_string()));
-        let mut wire = Self::uploading(world, host, prompt, &framing).await;
-        wire.0.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).await.unwrap();
-        wire
-    }
-}
-
-fn length_of(body: &str) -> String {
-    format!("content-length: {}", body.len())
-}
+use crate::wire::{HEALTH, Wire, length_of};
+use crate::world::{Host, World, eventually, send};
 
 #[tokio::test]
 async fn a_connection_that_is_silent_idle_or_slow_with_its_headers_is_closed_in_time() {
@@ -195,8 +135,11 @@ async fn one_connection_too_many_is_told_so_and_a_place_that_frees_is_given_agai
     for (limit, words) in
         [("connections", "connections."), ("connections_per_address", "one address")]
     {
-        let world = World::with(&format!("limits.{limit} = 2")).await;
-        let (first, _second) = (Wire::healthy(&world).await, Wire::healthy(&world).await);
+        let mut world = World::with("trusted_proxies = ['192.0.2.1']").await;
+        let host = world.host("laptop").await;
+        world.config.limits = toml::from_str(&format!("{limit} = 2")).unwrap();
+        world.restart().await;
+        let (first, _second) = (Wire::known(&world, &host).await, Wire::known(&world, &host).await);
         let refusal = world.stranger().get("/health").await.refused(503, "too_many_connections");
         assert!(refusal.contains(words), "{refusal}");
         drop(first);
@@ -207,8 +150,7 @@ async fn one_connection_too_many_is_told_so_and_a_place_that_frees_is_given_agai
 
 #[tokio::test]
 async fn a_trusted_proxy_is_not_held_to_one_addresss_share() {
-    let world =
-        World::with("trusted_proxies = ['127.0.0.1']\nlimits.connections_per_address = 1").await;
+    let world = World::with("limits.connections_per_address = 1").await;
     let _first = Wire::healthy(&world).await;
     Wire::healthy(&world).await;
 }
@@ -235,7 +177,7 @@ async fn a_host_that_stalls_in_many_uploads_holds_up_no_call() {
 async fn a_prompt_overtakes_the_flood_that_another_host_sent_before_it() {
     // macOS lets only 128 connections wait to be accepted.
     const FLOOD: usize = 100;
-    let world = World::with("trusted_proxies = ['127.0.0.1']").await;
+    let world = World::start().await;
     let ((noisy, phone), host) = (world.couple().await, world.host("quiet").await);
     world.pair(&host, &phone, "phone").await.ok();
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use wristpass_protocol::answer::MAX_TEXT_CHARS;
-use wristpass_protocol::id::{PairingId, Token};
+use wristpass_protocol::id::{InviteCode, PairingId, Token};
 use wristpass_server::admin;
 
 use crate::world::{Device, MINUTE, World, send, vouched};
@@ -39,7 +39,8 @@ async fn an_answer_has_room_for_the_longest_text_however_it_is_escaped() {
 async fn every_other_sealed_message_has_a_size() {
     let world = World::start().await;
     let (host, phone) = world.couple().await;
-    let (prompt, id, token) = (host.prompt(&phone).await, PairingId::random(), Token::random());
+    let (prompt, id, token) = (host.prompt(&phone).await, host.offer().await, Token::random());
+    let another = format!("/v1/host/pairings/{}", PairingId::random());
     let (own, stranger) = (format!("/v1/host/pairings/{id}"), world.stranger());
     for (bytes, status) in [(64 * KIB + 1, 413), (64 * KIB, 200)] {
         let text = "x".repeat(bytes);
@@ -48,7 +49,7 @@ async fn every_other_sealed_message_has_a_size() {
             json!({ "devices": [{ "id": token.device_id(), "name": "x" }], "welcome": text });
         let replies = [
             host.end_with(&prompt, &[(&phone, &text)]).await,
-            host.call.put(&own, &json!({ "offer": vouched(&text) })).await,
+            host.call.put(&another, &json!({ "offer": vouched(&text) })).await,
             stranger.put(&format!("/v1/pairings/{id}/join"), &join).await,
             host.call.put(&format!("{own}/welcome"), &welcome).await,
         ];
@@ -205,13 +206,14 @@ async fn attempt(world: &World, forwarded: &str) -> u16 {
 }
 
 #[tokio::test]
-async fn an_address_has_so_many_attempts_whatever_it_claims_to_forward() {
-    let world = World::with("limits.attempts_per_minute = 3").await;
-    let host = world.host("laptop").await;
+async fn an_address_has_so_many_failed_attempts_whatever_it_claims_to_forward() {
+    let world = World::with("trusted_proxies = ['10.0.0.1']\nlimits.attempts_per_minute = 2").await;
     assert_eq!([attempt(&world, "192.0.2.1").await, attempt(&world, "192.0.2.2").await], [404; 2]);
     assert_eq!(attempt(&world, "192.0.2.3").await, 429);
-    let (stranger, pairing) = (world.stranger(), format!("/v1/pairings/{}", host.offer().await));
-    stranger.post("/v1/hosts", &world.enrolment("late")).await.refused(429, "rate_limited");
+    let (stranger, pairing) = (world.stranger(), format!("/v1/pairings/{}", PairingId::random()));
+    let mut enrolment = world.enrolment("uninvited");
+    enrolment["invite"] = json!(InviteCode::random());
+    stranger.post("/v1/hosts", &enrolment).await.refused(429, "rate_limited");
     stranger.put(&format!("{pairing}/join"), &json!({})).await.refused(429, "rate_limited");
     stranger.get(&format!("{pairing}/welcome")).await.refused(429, "rate_limited");
     stranger.get("/health").await.ok();

@@ -3,6 +3,7 @@
 mod apns_key;
 mod commands;
 mod dishonest;
+mod flood;
 mod running;
 mod shrinking;
 mod starting;

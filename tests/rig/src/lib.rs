@@ -9,6 +9,7 @@ pub mod claude;
 pub mod codex;
 pub mod distance;
 pub mod events;
+pub mod flood;
 pub mod host;
 pub mod https;
 pub mod leftovers;

@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
-use super::{Listener, lock};
+use super::{Listener, header, lock};
 use crate::host::Host;
 use crate::relay::Relay;
 use crate::sandbox::{read, write};
@@ -326,10 +326,4 @@ impl Message {
     fn into_bytes(self) -> Vec<u8> {
         [self.head.join("\r\n").as_bytes(), b"\r\n\r\n", &self.body].concat()
     }
-}
-
-/// The line's value, if it is that header.
-fn header<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    let (found, value) = line.split_once(':')?;
-    found.eq_ignore_ascii_case(name).then(|| value.trim())
 }

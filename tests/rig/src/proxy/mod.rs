@@ -1,7 +1,9 @@
 //! Proxies that a test can put in front of a server. [`tcp::TcpProxy`] sees only bytes, and so it
 //! carries TLS too. [`http::HttpProxy`] sees each request and reply, and can pick one to lose or edit.
 //! [`uplink::Uplink`] is a line of a given speed, which all of a host's connections share.
+//! [`forwarding::ForwardingProxy`] is what puts a relay on the internet.
 
+pub mod forwarding;
 pub mod http;
 pub mod tcp;
 pub mod uplink;
@@ -66,4 +68,10 @@ impl Drop for Listener {
 
 fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
     state.lock().expect("nothing that a test gave the proxy panics")
+}
+
+/// The line's value, if it is that header.
+fn header<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    let (found, value) = line.split_once(':')?;
+    found.eq_ignore_ascii_case(name).then(|| value.trim())
 }
