@@ -173,7 +173,7 @@ pub(crate) fn revised_receipts() -> Fallible<Value> {
     }))
 }
 
-/// A session's report, orders for it, a note and a result.
+/// A session's report, orders for it, a note, a result and a dated reply.
 pub(crate) fn sessions() -> Fallible<Value> {
     let (all, cast) = stored()?;
     let (host, device) = (cast.host.public().fingerprint(), cast.token.device_id());
@@ -212,6 +212,8 @@ pub(crate) fn sessions() -> Fallible<Value> {
     let failed = json!({"state": "failed", "exit_code": 1, "last_lines": "1 failing\n  checkout"});
     let result =
         Receipt { revision: 2, result: Some(serde_json::from_value(failed)?), ..delivered };
+    let reply = Response { sent_at: Some(Timestamp(at + 2000)), ..Response::reply("Go on") };
+    let notice = serde_json::from_value(all["reply"]["digest"].clone())?;
     Ok(json!({
         "id": id,
         "report": cast.sent_by_host(&report, &Address::to_device(host, id.into(), device)),
@@ -221,6 +223,7 @@ pub(crate) fn sessions() -> Fallible<Value> {
         },
         "note": note,
         "result": cast.sent_by_host(&result, &cast.to_device()),
+        "dated_reply": cast.answer(notice, Via::Card, reply).1,
     }))
 }
 

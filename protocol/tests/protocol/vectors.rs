@@ -243,10 +243,10 @@ fn the_tag_and_the_sweep_come_out_as_given() {
 }
 
 #[test]
-fn a_session_its_orders_a_note_and_a_result_come_out_as_given() {
+fn a_session_its_orders_a_note_a_result_and_a_dated_reply_come_out_as_given() {
     let stored = include_str!("../../../tests/fixtures/vectors/sessions.json");
     for vectors in [serde_json::from_str(stored).unwrap(), generator::sessions().unwrap()] {
-        let [(_, mut cast), _] = both();
+        let [(all, mut cast), _] = both();
         assert!(from_host::<Receipt>(&cast, &vectors["result"]).result.is_some());
 
         let note = &vectors["note"];
@@ -271,6 +271,13 @@ fn a_session_its_orders_a_note_and_a_result_come_out_as_given() {
         );
         card.details.takes_note = false;
         assert_eq!(verify(&card).unwrap_err(), Refusal::NoNote);
+
+        let bytes: CardBytes = from_host(&cast, &all["reply"]["card"]);
+        let banner = cast.open(&read(&all["reply"]["banner"]["sealed"])).unwrap();
+        let asked = Asked { address: &address, card: &bytes.parse().unwrap(), banner: &banner };
+        let (dated, device) = (&vectors["dated_reply"], (cast.device_id, &cast.device.public()));
+        let reply = VerifiedAnswer::verify(&read(&dated["sealed"]), asked, &cast.host, device);
+        assert_eq!(reply.unwrap().response().sent_at, Some(read(&dated["content"]["sent_at"])));
 
         cast.request = read(&vectors["id"]);
         from_host::<SessionReport>(&cast, &vectors["report"]);

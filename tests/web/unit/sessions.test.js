@@ -54,6 +54,12 @@ test("only the card that says so takes a note, which goes in the answer's text",
   assert.deepEqual((await hostKeys.open(sealed)).payload, parts(note.answer.signed).payload);
 });
 
+test("a reply with the host's time is written as the vector has it", async () => {
+  const { content, signed } = sessionVectors.dated_reply;
+  const { sealed } = await channel().write("wristpass-answer", content);
+  assert.deepEqual((await hostKeys.open(sealed)).payload, parts(signed).payload);
+});
+
 test("a result has its exit code and last lines, and an unknown state is unknown", async () => {
   assert.deepEqual(resultOf(await readReceipt(channel(), result.sealed)), result.content.result);
   assert.equal(resultOf({ result: { state: "paused" } }).state, "unknown");
