@@ -264,11 +264,15 @@ pub struct Ending {
     pub updates: Vec<SealedReceipt>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub revision: u32,
+    /// The revision in which the host took back its word that the answer was sent or had counted. The
+    /// device that answered gets a push, when its update first reaches that revision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overruled_in: Option<u32>,
 }
 
 impl Ending {
     pub fn without_receipts(reason: Reason) -> Self {
-        Self { reason, receipts: Vec::new(), updates: Vec::new(), revision: 0 }
+        Self { reason, receipts: Vec::new(), updates: Vec::new(), revision: 0, overruled_in: None }
     }
 }
 

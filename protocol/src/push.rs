@@ -35,6 +35,11 @@ pub enum Event {
         #[serde(skip_serializing_if = "Option::is_none")]
         reason: Option<Reason>,
     },
+    /// The host has corrected what it said of this device's answer, which did not count after all.
+    Overruled {
+        host: HostId,
+        request: RequestId,
+    },
     Test,
 }
 

@@ -1,6 +1,7 @@
 //! What the devices have last been told of one request. Each new word is a higher revision.
 
 use anyhow::Result;
+use wristpass_protocol::api::Ending;
 use wristpass_protocol::id::RequestId;
 use wristpass_protocol::receipt::{CallResult, Receipt};
 
@@ -18,6 +19,9 @@ pub(super) struct Told<'a> {
     message: Option<String>,
     result: Option<CallResult>,
     revision: u32,
+    has_named_winner: bool,
+    /// Every later revision repeats it, since the outbox keeps only the last.
+    overruled_in: Option<u32>,
 }
 
 impl<'a> Told<'a> {
@@ -28,7 +32,16 @@ impl<'a> Told<'a> {
         };
         let host = Host::load(follower.home())?;
         // The first revision is the hook's own, whether or not it has sent one.
-        Ok(Self { follower, host, request, message, result: None, revision: 0 })
+        Ok(Self {
+            follower,
+            host,
+            request,
+            message,
+            result: None,
+            revision: 0,
+            has_named_winner: false,
+            overruled_in: None,
+        })
     }
 
     pub(super) fn has_said_anything(&self) -> bool {
@@ -51,8 +64,13 @@ impl<'a> Told<'a> {
     async fn send(&mut self, receipt: Receipt) {
         self.revision += 1;
         let receipt = Receipt { revision: self.revision, ..receipt };
+        if self.has_named_winner && receipt.winner.is_none() {
+            self.overruled_in.get_or_insert(self.revision);
+        }
+        self.has_named_winner |= receipt.winner.is_some();
         let devices = Devices::load(&self.host.home).unwrap_or_default();
         let ending = ending::sealed(&self.host, self.request, &devices, &receipt);
+        let ending = Ending { overruled_in: self.overruled_in, ..ending };
         self.follower.end_request(&self.host, self.request, ending).await;
     }
 }

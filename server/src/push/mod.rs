@@ -42,7 +42,7 @@ impl Message {
     fn subject(&self) -> Option<&Subject> {
         match &self.event {
             Event::Request { subject, .. } | Event::Settled { subject, .. } => Some(subject),
-            Event::Test => None,
+            Event::Overruled { .. } | Event::Test => None,
         }
     }
 }

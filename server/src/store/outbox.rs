@@ -51,6 +51,7 @@ struct About {
     expires_at: Timestamp,
     state: State,
     reason: Option<Reason>,
+    answered_by: Option<DeviceId>,
 }
 
 impl Tx<'_> {
@@ -99,6 +100,23 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// Tells the device that answered that its answer has lost, unless its update has that revision
+    /// already. It has stopped listening, and a notification of its own may still say "sent".
+    pub(super) fn queue_overruling(&mut self, key: RequestRow, revision: u32) -> Result<()> {
+        let queued = self.execute(
+            "INSERT INTO outbox (device, request, due_at)
+             SELECT device, key, ?3
+             FROM requests CROSS JOIN deliveries ON request = key AND device = answered_by
+             WHERE key = ?1 AND coalesce(update_revision, -1) < ?2
+                 AND device NOT IN (SELECT device FROM outbox WHERE request = ?1)",
+            (key, revision, self.now.0),
+        )?;
+        if queued > 0 {
+            self.wake(Topic::Outbox);
+        }
+        Ok(())
+    }
+
     /// A device has at most one test waiting.
     pub(crate) fn queue_test(&mut self, device: DeviceId) -> Result<()> {
         self.require_device(device)?;
@@ -139,9 +157,15 @@ impl Tx<'_> {
         };
         let plan = match (self.push_target(device)?, request) {
             (None, _) => PushPlan::Skip(NOT_REGISTERED),
-            (Some(to), None) => self.non_alert(to, Event::Test),
+            (Some(to), None) => PushPlan::Send(self.non_alert(to, Event::Test)),
             (Some(to), Some((key, about))) if pending => {
                 self.alert(to, device, key, &About { quiet: about.quiet && !is_reminder, ..about })?
+            }
+            (Some(to), Some((_, about))) if about.answered_by == Some(device) => {
+                let mut message =
+                    self.non_alert(to, Event::Overruled { host: about.host, request: about.id });
+                message.may_be_stored = !self.has_pending_prompt(device)?;
+                PushPlan::Send(message)
             }
             (Some(to), Some((key, about))) => self.settlement(to, device, key, &about)?,
         };
@@ -205,20 +229,21 @@ impl Tx<'_> {
             return Ok(PushPlan::Skip("it could displace a live prompt"));
         }
         let (state, reason) = (about.state, about.reason);
-        Ok(self.non_alert(to, Event::Settled { subject: self.subject(about)?, state, reason }))
+        let event = Event::Settled { subject: self.subject(about)?, state, reason };
+        Ok(PushPlan::Send(self.non_alert(to, event)))
     }
 
-    /// A test, or the replacement of a banner. No one waits for it.
-    fn non_alert(&self, to: PushTarget, event: Event) -> PushPlan {
+    /// A test, a correction or the replacement of a banner. No one waits for it.
+    fn non_alert(&self, to: PushTarget, event: Event) -> Box<Message> {
         let expires_at = self.now + NON_ALERT_LIFETIME;
-        PushPlan::Send(Box::new(Message {
+        Box::new(Message {
             to,
             event,
             urgent: false,
             may_be_stored: true,
             made_at: self.now,
             expires_at,
-        }))
+        })
     }
 
     /// Records how a try went. A failure that may pass is tried again after `retry_in`, if given.
@@ -310,6 +335,7 @@ impl Tx<'_> {
                 expires_at: Timestamp(row.get("expires_at")?),
                 state: text(row, "state")?,
                 reason: text(row, "reason")?,
+                answered_by: row.get::<_, Option<_>>("answered_by")?.map(DeviceId),
             })
         })?;
         about.ok_or(Refusal::NoSuchRequest)

@@ -212,6 +212,9 @@ impl Tx<'_> {
             return self.request_status(host, id);
         };
         self.withdraw(key, ending.reason)?;
+        if let Some(revision) = ending.overruled_in {
+            self.queue_overruling(key, revision)?;
+        }
         let mut added = 0;
         for to in &ending.receipts {
             added += self.keep_first_receipt(key, to)?;

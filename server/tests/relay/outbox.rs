@@ -61,6 +61,26 @@ async fn a_delayed_push_leaves_only_if_its_request_is_still_pending() {
 }
 
 #[tokio::test]
+async fn a_correction_is_pushed_only_if_it_overrules_the_answer_and_only_once() {
+    let scene = Scene::start().await;
+    let Scene { host, phone, .. } = &scene;
+    let prompt = alerted(&scene, host.draft(&[phone])).await;
+    phone.answer(&prompt, "yes").await.ok();
+    for (revision, overruled_in, pushes) in
+        [(1, None, 1), (3, Some(2), 2), (3, Some(2), 2), (4, Some(2), 2)]
+    {
+        let ending = json!({
+            "reason": "terminal", "revision": revision, "overruled_in": overruled_in,
+            "updates": [{ "device": phone.id, "receipt": "x" }],
+        });
+        host.call.put(&format!("{}/end", prompt.for_host()), &ending).await.ok();
+        assert_eq!(scene.pushed().await.len(), pushes, "revision {revision}");
+    }
+    let expected = json!([["request", prompt.id], ["overruled", prompt.id]]);
+    assert_eq!(summary(&scene.pushed().await), expected);
+}
+
+#[tokio::test]
 async fn a_push_that_waits_to_be_retried_is_called_off_with_its_request() {
     let scene = Scene::start().await;
     scene.apns.refuse_next("ServiceUnavailable");

@@ -15,7 +15,7 @@ import { catchLateReceipts, emptyOutbox } from "./delivery.js";
 
 /** @import { Banner, Sweep } from "../protocol/banner.js" */
 /** @import { Note, Prompt } from "../device/notification.js" */
-/** @import { Listing } from "../device/relay.js" */
+/** @import { Listing, Subject } from "../device/relay.js" */
 /** @typedef {Prompt & { sweep: Sweep, quiet: boolean }} RequestPush */
 
 /**
@@ -86,8 +86,23 @@ function parse(data) {
  */
 async function announce(push, listed) {
   if (push.type === "request") return announceRequest(push, listed);
+  if (push.type === "overruled") return announceOverruled(push);
   if (push.type !== "test") throw new Error("a push of a type that this version doesn't know");
   await announceTest();
+  return {};
+}
+
+/**
+ * It takes the place of the report on that answer. The relay's word proves nothing, so the words are
+ * cautious until the receipt has been fetched, and has corrected them as it would any report.
+ *
+ * @param {Subject} push
+ * @returns {Promise<Announced>}
+ */
+async function announceOverruled({ host, request }) {
+  const answered = { host, request };
+  const options = { body: "Open Wristpass to see.", tag: keyOf(answered), renotify: true };
+  await show(registration, "Your answer may not have counted", options, { answered });
   return {};
 }
 

@@ -8,15 +8,14 @@ use wristpass_protocol::answer::Via;
 use wristpass_protocol::api::Ending;
 use wristpass_protocol::card::ChoiceId;
 use wristpass_protocol::envelope::Address;
+use wristpass_protocol::push::Event;
 use wristpass_protocol::receipt::{Outcome, Receipt};
 use wristpass_rig::agent::Agent;
 use wristpass_rig::events::bash;
-use wristpass_rig::host::Host;
-use wristpass_rig::phone::Phone;
 use wristpass_rig::process::{Process, Signal};
 use wristpass_rig::relay::Relay;
 use wristpass_rig::scripted_host::{ScriptedHost, too_late};
-use wristpass_rig::stage::Stage;
+use wristpass_rig::stage::{PushStage, Stage};
 use wristpass_rig::wait::stays;
 
 const SENT: &str = "Sent to Claude Code: Allow, from desk";
@@ -120,10 +119,9 @@ fn a_notice_that_ended_unseen_is_in_the_history() {
 
 /// A device of version 0.2.0 reads only an item's `receipt`, and reports success on `delivered`.
 #[test]
-fn a_device_that_knows_no_updates_is_never_told_of_a_false_success() {
-    let relay = Relay::default();
-    let host = Host::enrol(&relay, "laptop");
-    let (phone, mut agent) = (Phone::paired(&host, "phone"), Agent::start(&host));
+fn an_answer_that_loses_after_it_was_sent_makes_a_push_and_never_reads_as_a_success() {
+    let PushStage { host, phone, apns, relay: _relay } = &PushStage::with_config("");
+    let mut agent = Agent::start(host);
     let mut module = agent.load_mod();
     agent.start_turn();
     module.asked("call", &bash("make"));
@@ -146,4 +144,9 @@ fn a_device_that_knows_no_updates_is_never_told_of_a_false_success() {
     module.ran("call");
     phone.inbox.wait_for_ending(&card, "Too late: it was already allowed at the computer");
     assert_eq!(first_receipt().unwrap().outcome, Outcome::TooLate);
+
+    let overruled = Event::Overruled { host: phone.host(), request: alert.request };
+    let mut pushes = std::iter::repeat_with(|| apns.next_push());
+    let push = pushes.find(|call| call.push().event == overruled).unwrap();
+    assert_eq!(push.payload()["aps"]["mutable-content"], 0);
 }

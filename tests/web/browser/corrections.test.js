@@ -28,7 +28,7 @@ test("an answer reads as sent until the host has seen more, and then as what was
   await phone.inspect("inbox-corrected");
 });
 
-test("a correction that came while the app was closed is stored, and is never taken back", async (t) => {
+test("a correction that came while the app was closed is pushed and stored, and is never taken back", async (t) => {
   const { host, phone, proxy } = await pairedScene(t, { proxied: true });
   const hook = await host.hook(NPM_TEST, { obeys: false });
   await phone.open("npm test");
@@ -36,6 +36,7 @@ test("a correction that came while the app was closed is stored, and is never ta
   await phone.outcomeIs(SENT);
   await phone.pocket();
   await hook.settle(YES_AT_THE_DESK);
+  await becomes(() => phone.tray.showing.map(({ title }) => title), [LOST]);
   await phone.page.goto(`${proxy.url}/`);
   await becomes(outcomes(phone), [LOST]);
 

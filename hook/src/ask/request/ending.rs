@@ -56,6 +56,7 @@ pub(crate) fn sealed(host: &Host, id: RequestId, devices: &Devices, receipt: &Re
         receipts: if is_settled { copies.clone() } else { Vec::new() },
         updates: if is_settled && revision == 0 { Vec::new() } else { copies },
         revision,
+        overruled_in: None,
     }
 }
 

@@ -45,12 +45,17 @@ impl<'a> Notification<'a> {
                 ("Answered on another device", "passive", false)
             }
             Event::Settled { .. } => ("No longer waiting", "passive", false),
+            Event::Overruled { .. } => {
+                ("Your answer may not have counted. Open Wristpass to see.", "active", true)
+            }
             Event::Test => ("Notifications are working", "active", true),
         };
-        let alert = DefaultNotificationBuilder::new()
-            .set_title("Wristpass")
-            .set_body(text)
-            .set_mutable_content();
+        let alert = DefaultNotificationBuilder::new().set_title("Wristpass").set_body(text);
+        let alert = match message.event {
+            // It has nothing for the extension to open.
+            Event::Overruled { .. } => alert,
+            _ => alert.set_mutable_content(),
+        };
         let alert = if sound { alert.set_sound("default") } else { alert };
         let subject = message.subject();
         let options = NotificationOptions {
