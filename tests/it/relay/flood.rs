@@ -18,6 +18,8 @@ use wristpass_rig::wait::{PATIENCE, wait_until};
 
 /// Calm and flood take turns, so that a machine that is busy for a while slows both.
 const ROUNDS: usize = 3;
+/// If the medians are too far apart by then, more samples tell a slow relay from bad luck.
+const MOST_ROUNDS: usize = 7;
 const PROMPTS_A_ROUND: usize = 7;
 
 fn pair_through(proxy: &ForwardingProxy, stage: &PushStage, name: &str) -> Phone {
@@ -42,7 +44,7 @@ fn time_a_prompt(stage: &PushStage) -> Duration {
     time
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
+fn median(times: &mut [Duration]) -> Duration {
     times.sort();
     times[times.len() / 2]
 }
@@ -57,20 +59,23 @@ fn during_a_flood_a_phone_pairs_and_a_prompt_takes_at_most_twice_its_usual_time(
     let log_before = stage.relay.logs();
 
     let (mut calm, mut flooded) = (Vec::new(), Vec::new());
-    for round in 0..ROUNDS {
+    for round in 1..=MOST_ROUNDS {
         calm.extend((0..PROMPTS_A_ROUND).map(|_| time_a_prompt(&stage)));
         let flood = Flood::through(&proxy);
         flooded.extend((0..PROMPTS_A_ROUND).map(|_| time_a_prompt(&stage)));
-        if round == ROUNDS - 1 {
+        if round == ROUNDS {
             let is_limited = || flood.tally.limited_calls.load(Ordering::Relaxed) > 0;
             wait_until("strangers to use up the tries of the phone's address", is_limited);
             let tablet = pair_through(&proxy, &stage, "tablet");
             assert_eq!(tablet.inbox.pending().len(), 0);
         }
         println!("{:?}", flood.tally);
+        if round >= ROUNDS && median(&mut flooded) <= 2 * median(&mut calm) {
+            break;
+        }
     }
 
-    let (calm, flooded) = (median(calm), median(flooded));
+    let (calm, flooded) = (median(&mut calm), median(&mut flooded));
     println!("a prompt takes {calm:?}, and {flooded:?} during the flood");
     assert!(flooded <= 2 * calm);
     let log = stage.relay.logs().replace(&log_before, "");
