@@ -13,6 +13,7 @@ use wristpass_hook::host::pause::Pause;
 use wristpass_hook::os::stopping::StopSignals;
 
 use crate::pause::until;
+use crate::public_url;
 use crate::terminal::{duration, note, print, print_json};
 
 #[derive(Args)]
@@ -74,7 +75,7 @@ impl Doctor {
     }
 
     async fn check_host(&self, host: &Host, printer: &mut Printer) -> Result<()> {
-        let findings = checks::connections(host).await;
+        let findings = checks::connections(host, public_url::findings(host)).await;
         let connected = checks::can_send_card(&findings);
         printer.add(findings)?;
         printer.add(checks::readable_keys(&host.home))?;

@@ -1,6 +1,7 @@
 //! `install` and `uninstall`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -12,7 +13,7 @@ use wristpass_hook::install::Binary;
 use wristpass_protocol::text::visible_line;
 
 use crate::service::restart_if_outdated;
-use crate::terminal::{confirm, note, print};
+use crate::terminal::{confirm, is_interactive, note, print};
 
 const REPLIES_ARE_ON: &str = "Replies are now on: when a turn has ended, a paired device can start \
     the next one with any text. To turn that off, put `replies = false` in Wristpass's config.toml.";
@@ -134,20 +135,26 @@ fn shown(file: &Path) -> String {
 /// Finds or makes a lasting copy of this program, and says how to run it by name.
 pub(crate) fn settle_binary(home: &Home) -> Result<Binary> {
     let binary = Binary::settle(home)?;
-    if binary.copied {
-        note(&format!("Copied wristpass to {}", binary.path.display()));
-    }
-    if !binary.on_path {
-        let folder = binary.path.parent().context("the program is in no folder")?;
-        let quoted = folder.display().to_string().replace('\'', r"'\''");
-        note("To run it by name, add this to your shell's start-up file:");
-        note(&format!("  export PATH='{quoted}':\"$PATH\""));
-    }
+    let folder = binary.path.parent().context("the program is in no folder")?;
+    // `up` comes here for each agent, and again for the service.
+    static ADVICE: Once = Once::new();
+    ADVICE.call_once(|| {
+        if binary.copied {
+            note(&format!("Copied wristpass to {}", binary.path.display()));
+        }
+        if !binary.on_path {
+            let quoted = folder.display().to_string().replace('\'', r"'\''");
+            note("To run it by name, add this to your shell's start-up file:");
+            note(&format!("  export PATH='{quoted}':\"$PATH\""));
+        }
+    });
     Ok(binary)
 }
 
-/// Offers to install the hook for each agent on this machine where it isn't working or is outdated.
+/// Offers, in one question, to install the hook for each agent on this machine where it isn't working
+/// or is outdated.
 pub(crate) async fn offer(home: &Home) -> Result<()> {
+    let (mut needs, mut is_upgrade) = (Vec::new(), true);
     for agent in agent::on_this_machine() {
         let flag = if agent.id == agent::DEFAULT.id {
             String::new()
@@ -155,31 +162,46 @@ pub(crate) async fn offer(home: &Home) -> Result<()> {
             format!(" --agent {}", agent.id)
         };
         let (name, command) = (agent.name.product, format!("`wristpass install{flag}`"));
-        let (change, if_declined) = match agent.installation.hook_state(home)? {
-            HookState::Working if Binary::is_outdated(home) => (
-                "Use this version of the program for the hook in",
-                format!("The hook runs another version of the program. {command} replaces it."),
-            ),
+        let if_declined = match agent.installation.hook_state(home)? {
+            HookState::Working if Binary::is_outdated(home) => {
+                format!("{name}'s hook runs another version of the program. {command} replaces it.")
+            }
             HookState::Working => continue,
-            HookState::Outdated => (
-                "Upgrade the hook in",
-                format!("The hook's entries are from an older version. {command} upgrades them."),
-            ),
-            HookState::NotWorking => (
-                "Add the hook to",
-                format!("To get {name}'s prompts on your devices, run {command}."),
-            ),
+            HookState::Outdated => {
+                format!("{name}'s hook entries are from an older version. {command} upgrades them.")
+            }
+            HookState::NotWorking => {
+                is_upgrade = false;
+                format!("To get {name}'s prompts on your devices, run {command}.")
+            }
         };
-        if confirm(&format!("{change} {}?", shown(&agent.installation.settings_file(None)?)))? {
-            let scope = Scope { agent: Some(agent), project: None };
-            let install = Install { scope, gate: Vec::new(), print: false, only_mod: false };
-            // Pairing is still worth doing if this fails.
-            install.run(home).await.unwrap_or_else(|error| complain(&error));
-        } else {
-            note(&if_declined);
-        }
+        needs.push((agent, if_declined));
+    }
+    let agents: Vec<_> = needs.iter().map(|(agent, _)| *agent).collect();
+    if agents.is_empty() || !agrees_to_change(&agents, is_upgrade)? {
+        needs.iter().for_each(|(_, if_declined)| note(if_declined));
+        return Ok(());
+    }
+    for agent in agents {
+        let scope = Scope { agent: Some(agent), project: None };
+        let install = Install { scope, gate: Vec::new(), print: false, only_mod: false };
+        // Pairing is still worth doing if this fails.
+        install.run(home).await.unwrap_or_else(|error| complain(&error));
     }
     Ok(())
+}
+
+fn agrees_to_change(agents: &[&Agent], is_upgrade: bool) -> Result<bool> {
+    if !is_interactive() {
+        return Ok(false);
+    }
+    note("The hook tells Wristpass of each prompt. It is an entry in:");
+    for agent in agents {
+        note(&format!("  {}", shown(&agent.installation.settings_file(None)?)));
+    }
+    let names: Vec<_> = agents.iter().map(|agent| agent.name.product).collect();
+    let change = if is_upgrade { "Upgrade the hook in" } else { "Add the hook to" };
+    confirm(&format!("{change} {}?", names.join(" and ")))
 }
 
 #[derive(Args)]

@@ -10,11 +10,13 @@ mod install;
 mod log;
 mod pair;
 mod pause;
+mod public_url;
 mod relay;
 mod service;
 mod session_list;
 mod setup;
 mod status;
+mod tailscale;
 mod terminal;
 mod up;
 
@@ -54,13 +56,17 @@ struct Cli {
 enum Command {
     /// Set everything up on this machine: run a relay, install the hook and pair a device
     ///
-    /// It asks before it changes an agent's settings, and skips what an earlier run has done. The
-    /// relay runs until you press Ctrl-C, unless you accept the offer to run it in the background.
-    /// A browser on this machine can pair at once. A phone needs an HTTPS address for the relay.
+    /// It asks before it changes an agent's settings or Tailscale's, and ends with a test prompt.
+    /// Run it again to repair what is missing. The relay runs until you press Ctrl-C, unless you
+    /// accept the offer to run it in the background.
+    ///
+    /// A phone needs an HTTPS address for the relay, which Tailscale on this machine provides. The
+    /// machine's name then enters public certificate logs. A browser here can pair without one.
     ///
     /// Examples:
     ///   wristpass up
-    ///   wristpass up --public-url https://MACHINE.TAILNET.ts.net
+    ///   wristpass up --tailscale funnel
+    ///   wristpass up --public-url https://relay.example.com
     #[command(verbatim_doc_comment)]
     Up(up::Up),
     /// Keep this machine's relay or bridge running in the background, also after a restart

@@ -5,33 +5,30 @@ use std::io::IsTerminal;
 use anyhow::{Context, Result};
 use clap::Args;
 use wristpass_client::home::Home;
+use wristpass_hook::host::devices::PairedDevice;
 use wristpass_hook::host::pairing::Pairing;
 use wristpass_hook::host::{Host, same_account};
 use wristpass_hook::os::stopping::StopSignals;
 use wristpass_protocol::link::PairingLink;
 
+use crate::public_url;
 use crate::terminal::{answered, is_interactive, note, print, print_qr_code};
 
-const BROWSER_ADVICE: &str = "\
-Chrome and Edge get Deny on the notification, and Allow for a short request. An iPhone gets an alert
-that opens the card, once the page is on its Home Screen; its Apple Watch only buzzes. For buttons on
-the Watch with no Apple developer account, use Home Assistant's app: `wristpass pair --bridge`.";
+const BROWSER_ADVICE: &str = "Chrome and Edge get buttons on the notification. An iPhone needs the \
+    page on its Home Screen, and its Apple Watch only buzzes. For buttons on the Watch, use Home \
+    Assistant's app: `wristpass pair --bridge`.";
 const BRIDGE_ADVICE: &str = "\
-On the machine where Home Assistant runs: `wristpass bridge join LINK --home-assistant URL`.
-Don't run the bridge on the agent's machine: the agent could read the bridge's key there.
-
-A bridge is a weaker device. It gets only the text of each notification (its banner), never the full
+A bridge is a weaker device. It gets only the text of each notification (its banner), never the full \
 request. It can deny any request, but allow only a short one that is not rated dangerous.
-  Who can then read banners: Home Assistant, its push gateway, Google and Apple.
-  Who can approve: Home Assistant's administrators, and whoever can relabel a button on its way.
-";
-const APP_ADVICE: &str = "Scan this in the Wristpass app. For a terminal on another machine, run `wristpass inbox join LINK --name NAME` there.";
-const LOCAL_TERMINAL_ADVICE: &str = "\
-Only this machine can use this link. Run `wristpass inbox join LINK` as another user: in this account,
-your agents could read its key. For a phone, run `wristpass up --public-url URL` first.";
-const LOCAL_BROWSER_ADVICE: &str = "\
-Only this machine can use this link: open it in a browser here. Your agents can read the files of a
-browser in their own account, key included, so revoke it once you have a phone paired.";
+Who can then read banners: Home Assistant, its push gateway, Google and Apple.
+Who can approve: Home Assistant's administrators, and whoever can relabel a button on its way.
+Don't run the bridge on the agent's machine: the agent could read the bridge's key there.";
+const APP_ADVICE: &str =
+    "For a terminal on another machine, run `wristpass inbox join LINK --name NAME` there.";
+const LOCAL_ADVICE: &str = "Only this machine can use this link. Your agents can read the key of a \
+    device in their own account, so revoke such a one once `wristpass up` has added a phone.";
+const LINK_ADVICE: &str = "The link works once, for ten minutes. Whoever uses it can approve commands here \
+    and, while replies are on, give your agents new work.";
 
 #[derive(Args, Default)]
 pub(crate) struct Pair {
@@ -73,8 +70,10 @@ pub(crate) enum Target {
 impl Pair {
     pub(crate) async fn run(self, home: &Home) -> Result<()> {
         let host = Host::load(home)?;
-        if let Some(url) = host.identity.public_url.as_ref().filter(|_| !self.no_check) {
-            host.recognise(url).await.context("devices would not reach the relay")?;
+        if !self.no_check {
+            public_url::require_reachable(&host)
+                .await
+                .context("devices would not reach the relay")?;
         }
         let target = match (self.web, self.app || !is_interactive()) {
             _ if self.bridge => Target::Bridge,
@@ -82,12 +81,21 @@ impl Pair {
             (_, true) => Target::App,
             _ => choose_target(&host).await?,
         };
-        pair(&host, target, StopSignals::catch()?.received()).await
+        pair(&host, target, StopSignals::catch()?.received()).await.map(drop)
     }
 }
 
+/// What `up` pairs. Only a browser gets notifications from a relay without an APNs key, so there is
+/// then nothing to ask.
+pub(crate) async fn first_target(host: &Host) -> Result<Target> {
+    if host.relay.health().await?.apns.is_empty() {
+        return Ok(Target::Browser);
+    }
+    choose_target(host).await
+}
+
 /// Asks the person, where there is one and a choice.
-pub(crate) async fn choose_target(host: &Host) -> Result<Target> {
+async fn choose_target(host: &Host) -> Result<Target> {
     if host.public_url().is_loopback() {
         return Ok(Target::Browser);
     }
@@ -111,12 +119,12 @@ pub(crate) async fn choose_target(host: &Host) -> Result<Target> {
     Ok(targets[chosen])
 }
 
-/// Shows a link, and waits for a device to use it.
+/// Shows a link, and waits for a device to use it. A phone may bring its Watch.
 pub(crate) async fn pair(
     host: &Host,
     target: Target,
     stop: impl Future<Output = ()>,
-) -> Result<()> {
+) -> Result<Vec<PairedDevice>> {
     let url = host.public_url();
     let (pairing, link) = match target {
         Target::Bridge => {
@@ -129,27 +137,33 @@ pub(crate) async fn pair(
             (pairing, if target == Target::App { link.for_app() } else { link.for_browser() })
         }
     };
-    if std::io::stdout().is_terminal() && !url.is_loopback() && target != Target::Bridge {
-        print_qr_code(&link)?;
-    }
-    print(&link)?;
-    note(match (target, url.is_loopback()) {
-        (Target::App, false) => APP_ADVICE,
-        (Target::App, true) => LOCAL_TERMINAL_ADVICE,
-        (Target::Browser, false) => BROWSER_ADVICE,
-        (Target::Browser, true) => LOCAL_BROWSER_ADVICE,
-        (Target::Bridge, _) => BRIDGE_ADVICE,
-    });
-    if target == Target::Bridge && url.is_loopback() {
-        note(
-            "Only this machine can use this link. For another, run `wristpass up --public-url URL` first.",
-        );
-    }
-    note(
-        "It works once, for ten minutes. Whoever uses it can approve commands here and, while replies are on, give your agents new work.",
-    );
-    for device in pairing.complete(stop).await? {
+    show(&link, target, url.is_loopback())?;
+    let devices = pairing.complete(stop).await?;
+    for device in &devices {
         print(&format!("Paired {}", device.name))?;
     }
+    Ok(devices)
+}
+
+/// The advice comes first, so that the link and what to do with it are the last things on the screen.
+fn show(link: &str, target: Target, is_local: bool) -> Result<()> {
+    let (advice, action) = match (target, is_local) {
+        (Target::Browser, false) => (Some(BROWSER_ADVICE), "Scan this with your phone's camera."),
+        (Target::Browser, true) => (None, "Open this link in a browser on this machine."),
+        (Target::App, false) => (Some(APP_ADVICE), "Scan this in the Wristpass app."),
+        (Target::App, true) => (None, "As another user here, run `wristpass inbox join LINK`."),
+        (Target::Bridge, _) => (
+            Some(BRIDGE_ADVICE),
+            "Where Home Assistant runs: `wristpass bridge join LINK --home-assistant URL`",
+        ),
+    };
+    note("");
+    advice.into_iter().chain(is_local.then_some(LOCAL_ADVICE)).for_each(note);
+    note(LINK_ADVICE);
+    print(link)?;
+    if std::io::stdout().is_terminal() && !is_local && target != Target::Bridge {
+        print_qr_code(link)?;
+    }
+    note(action);
     Ok(())
 }

@@ -68,6 +68,7 @@ fn json(state: &HostState, listed: &[SessionView]) -> Value {
         "paused": pause.is_some(),
         "paused_until": pause.and_then(|pause| pause.until),
         "devices": state.devices.all().iter().map(devices::listed).collect::<Value>(),
+        "push_problems": state.without_pushes,
         "sessions": sessions.collect::<Value>(),
         "listed_sessions": listed.iter().map(SessionView::json).collect::<Value>(),
     });
@@ -95,6 +96,11 @@ fn text(state: &HostState, listed: &[SessionView]) -> String {
     let names: Vec<&str> = state.devices.all().iter().map(|device| &*device.name).collect();
     let none = "none. Run `wristpass pair`";
     row("Devices", if names.is_empty() { none.into() } else { names.join(", ") });
+    for device in state.devices.all() {
+        if let Some(problem) = state.without_pushes.get(&device.id) {
+            row("Pushes", format!("{}: {problem}", device.name));
+        }
+    }
     for AgentState { agent, sessions, unchecked_version, .. } in &state.agents {
         for session in sessions {
             let state = match &session.waiting_for {

@@ -9,6 +9,8 @@ use serde::Serialize;
 use wristpass_protocol::text::{visible, visible_line};
 use wristpass_protocol::time::Timestamp;
 
+const PROGRESS_EVERY: Duration = Duration::from_millis(2500);
+
 /// Prints a result. A reader that has had enough, as `head` has, is no failure.
 pub(crate) fn print(text: &str) -> Result<()> {
     write_line(&visible(text))
@@ -26,13 +28,41 @@ fn write_line(text: &str) -> Result<()> {
     }
 }
 
-/// Prints guidance.
+/// Prints guidance. A terminal gets it broken between words, but for indented lines, which are
+/// there to be copied.
 pub(crate) fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", visible(text));
+    let size = dialoguer::console::Term::stderr().size_checked();
+    let options = textwrap::Options::new(size.map_or(usize::MAX, |(_, columns)| columns.into()))
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    for line in visible(text).split('\n') {
+        let is_kept = size.is_none() || line.starts_with(' ');
+        let line = if is_kept { line.into() } else { textwrap::fill(line, &options) };
+        let _ = writeln!(io::stderr(), "{line}");
+    }
+}
+
+/// Says `what` if the work is slow, and adds a dot every few seconds until it ends.
+pub(crate) async fn with_progress<T>(what: &str, work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    let mut is_slow = false;
+    loop {
+        if let Ok(result) = tokio::time::timeout(PROGRESS_EVERY, &mut work).await {
+            if is_slow {
+                note("");
+            }
+            return result;
+        }
+        let _ = write!(io::stderr(), "{}.", if is_slow { "" } else { what });
+        is_slow = true;
+    }
 }
 
 pub(crate) fn print_qr_code(text: &str) -> Result<()> {
-    let code = qrcode::QrCode::new(text).ok().context("the link is too long for a QR code")?;
+    // A screen has no smudges to correct, and the least correction makes the smallest picture.
+    let code = qrcode::QrCode::with_error_correction_level(text, qrcode::EcLevel::L)
+        .ok()
+        .context("the link is too long for a QR code")?;
     let picture = code.render::<qrcode::render::unicode::Dense1x2>().build();
     // Black on white, whatever the terminal's theme.
     picture.lines().try_for_each(|line| write_line(&format!("\x1b[30;107m{line}\x1b[0m")))

@@ -44,6 +44,15 @@ impl RelayUrl {
         self.0.scheme() == "https"
     }
 
+    /// A name or an address, with brackets if it is IPv6.
+    pub fn host(&self) -> &str {
+        self.0.host_str().expect("an HTTP URL has a host")
+    }
+
+    pub fn port(&self) -> u16 {
+        self.0.port_or_known_default().expect("HTTP and HTTPS have default ports")
+    }
+
     /// Whether this names the machine that uses it, which is of no use to a phone.
     pub fn is_loopback(&self) -> bool {
         match self.0.host() {

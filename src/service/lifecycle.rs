@@ -121,17 +121,19 @@ impl Service {
         answering_relay(data).await.map(|(_, health)| health.version)
     }
 
-    /// Restarts the service as it is. Does nothing unless there is one for the relay in `data`.
-    pub(super) async fn restart_relay(data: &Path) -> Result<()> {
+    /// Restarts the service as it is. Returns whether that is what runs the relay in `data`.
+    pub(crate) async fn restart_relay(data: &Path) -> Result<bool> {
         let service = Self::here(Role::Relay)?;
         let (Self(manager), file) = (&service, service.own_file().unwrap_or_default());
         if !file.is_some_and(|text| text.contains(&manager.quote(&data.to_string_lossy()))) {
-            return Ok(());
+            return Ok(false);
         }
         manager.check()?;
         manager.stop()?;
+        let runs_in_a_terminal = admin::is_running(data);
         manager.start()?;
-        service.await_relay(data).await.map(drop)
+        service.await_relay(data).await?;
+        Ok(!runs_in_a_terminal?)
     }
 
     /// Returns the file that is gone, if there was one. A relay's data stays, and a bridge stays paired.

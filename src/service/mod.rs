@@ -16,7 +16,8 @@ use wristpass_hook::os::stopping::StopSignals;
 use wristpass_protocol::text::visible_line;
 
 use self::job::Role;
-use self::lifecycle::{Installed, Service};
+use self::lifecycle::Installed;
+pub(crate) use self::lifecycle::Service;
 use crate::install::settle_binary;
 use crate::terminal::{confirm, is_interactive, note, print};
 

@@ -11,3 +11,4 @@ mod released;
 mod sessions;
 mod setup;
 mod soak;
+mod tailscale;

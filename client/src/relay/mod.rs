@@ -15,6 +15,7 @@ mod routes;
 mod upload;
 mod version;
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -97,6 +98,8 @@ pub struct Relay {
 #[derive(Debug)]
 struct Shared {
     http: reqwest::Client,
+    /// Where to connect, in place of wherever the URL's name leads.
+    address: Option<IpAddr>,
     clock: RelayClock,
     pause: Option<AskedPause>,
 }
@@ -104,7 +107,12 @@ struct Shared {
 impl Relay {
     /// Its calls are retried [briefly](Retry::Briefly).
     pub fn new(url: &RelayUrl, token: Option<Token>) -> anyhow::Result<Self> {
-        let shared = Shared { http: http_client(url)?, clock: RelayClock::default(), pause: None };
+        let shared = Shared {
+            http: http_client(url, None)?,
+            address: None,
+            clock: RelayClock::default(),
+            pause: None,
+        };
         let shared = Arc::new(Mutex::new(shared));
         Ok(Self { url: url.clone(), token, retry: Retry::Briefly, call_status: None, shared })
     }
@@ -114,6 +122,13 @@ impl Relay {
     pub fn keeping_its_clock_in(self, file: PathBuf) -> Self {
         self.shared.lock().clock = RelayClock::kept_in(file);
         self
+    }
+
+    /// For a name that can't be looked up here. The certificate must still be that name's.
+    pub fn connecting_to(self, address: IpAddr) -> anyhow::Result<Self> {
+        self.shared.lock().address = Some(address);
+        self.shared.lock().http = http_client(&self.url, Some(address))?;
+        Ok(self)
     }
 
     /// The same relay, for calls that are worth more or less waiting.
@@ -147,7 +162,8 @@ impl Relay {
     /// Leaves the open connections to the calls that are using them. Whatever stalled one has
     /// probably stalled the idle ones too, and under HTTP/2 they are all the same connection.
     fn reconnect(&self) {
-        if let Ok(http) = http_client(&self.url) {
+        let address = self.shared.lock().address;
+        if let Ok(http) = http_client(&self.url, address) {
             self.shared.lock().http = http;
         }
     }
@@ -157,7 +173,7 @@ impl Relay {
     }
 }
 
-fn http_client(url: &RelayUrl) -> anyhow::Result<reqwest::Client> {
+fn http_client(url: &RelayUrl, address: Option<IpAddr>) -> anyhow::Result<reqwest::Client> {
     let mut http = crate::tls::http_client()
         .user_agent(concat!("wristpass/", env!("CARGO_PKG_VERSION")))
         // A dead connection shows as a poll's silence, so probes would only add traffic.
@@ -165,6 +181,9 @@ fn http_client(url: &RelayUrl) -> anyhow::Result<reqwest::Client> {
         .redirect(reqwest::redirect::Policy::none());
     if url.is_loopback() {
         http = http.no_proxy();
+    }
+    if let Some(address) = address {
+        http = http.no_proxy().resolve(url.host(), (address, url.port()).into());
     }
     if !url.is_https() {
         // Loading the system's roots takes longer than all else that a hook does.

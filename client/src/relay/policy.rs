@@ -41,6 +41,8 @@ const POLL_SPACING: Duration = Duration::from_millis(250);
 pub enum Retry {
     /// For someone who waits at a terminal: after four failures, or ten seconds without progress.
     Briefly,
+    /// For a server that may be slow to answer: after four failures, or this long without progress.
+    Patiently(Duration),
     /// After this long without progress.
     For(Duration),
     /// Never. The caller has a timeout of its own, and drops the call.
@@ -86,7 +88,7 @@ impl Relay {
         let tries = self.try_until_responded(call, progress);
         let deadline = match self.retry {
             Retry::Briefly => BRIEF_DEADLINE,
-            Retry::For(length) => length,
+            Retry::Patiently(length) | Retry::For(length) => length,
             Retry::Forever => return tries.await,
         };
         tokio::select! {
@@ -141,7 +143,8 @@ impl Relay {
                     self.shared.lock().pause = Some(AskedPause { until, refusal: failure.clone() });
                 }
                 failures += 1;
-                if self.retry == Retry::Briefly && failures == BRIEF_FAILURES {
+                let counts_failures = matches!(self.retry, Retry::Briefly | Retry::Patiently(_));
+                if counts_failures && failures == BRIEF_FAILURES {
                     return Err(failure);
                 }
                 call_status.note_failure(Instant::now(), failure);

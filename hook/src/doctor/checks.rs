@@ -1,11 +1,13 @@
 //! What `doctor` checks: each link between an agent and a tap, with the fix for a broken one.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use wristpass_client::home::Home;
 use wristpass_protocol::api::{DeviceStatus, Health};
+use wristpass_protocol::id::DeviceId;
 use wristpass_protocol::pairing::DeviceKind;
 use wristpass_protocol::time::Timestamp;
 
@@ -67,18 +69,17 @@ pub async fn relay(host: &Host) -> Finding {
     }
 }
 
-/// The relay, the clock and each device.
-pub async fn connections(host: &Host) -> Vec<Finding> {
+/// The relay, the clock and each device. `public_url` checks the devices' way to a relay that runs.
+pub async fn connections(
+    host: &Host,
+    public_url: impl Future<Output = Vec<Finding>>,
+) -> Vec<Finding> {
     let health = match health(host).await {
         Ok(health) => health,
         Err(finding) => return vec![finding],
     };
     let mut findings = vec![version(host, &health), clock(&health)];
-    if let Some(public) = &host.identity.public_url {
-        let reached =
-            host.recognise(public).await.map(|()| format!("devices reach it at {public}"));
-        findings.push(Finding::of("relay", reached));
-    }
+    findings.extend(public_url.await);
     // If this fails, so does what follows, and says why.
     for gone in devices::forget_unpaired(host).await.unwrap_or_default() {
         let message = format!("{}: {}", gone.name, devices::NO_LONGER_PAIRED);
@@ -146,14 +147,11 @@ fn device(paired: &PairedDevice, status: Option<&DeviceStatus>, now: Timestamp) 
             Some(problem) => (Grade::Failed, problem),
             None => (Grade::Ok, "the bridge runs, and is connected".into()),
         },
-        Some(DeviceStatus { last_push: Some(push), .. }) if !push.ok => {
-            (Grade::Warning, format!("its last push failed: {}", push.message))
-        }
         Some(DeviceStatus { push: None, .. }) if paired.kind == DeviceKind::Terminal => {
             (Grade::Ok, "paired".into())
         }
-        Some(DeviceStatus { push: None, .. }) => {
-            (Grade::Warning, "gets no pushes. Open Wristpass on it and allow notifications".into())
+        Some(status) if let Some(problem) = push_problem(paired, status) => {
+            (Grade::Warning, problem)
         }
         Some(DeviceStatus { last_push: Some(push), .. }) => {
             (Grade::Ok, format!("last push: {}", push.message))
@@ -163,10 +161,35 @@ fn device(paired: &PairedDevice, status: Option<&DeviceStatus>, now: Timestamp) 
     grade.on("device", format!("{}: {message}", paired.name))
 }
 
+/// The devices that a prompt wouldn't buzz, each with the reason.
+pub async fn without_pushes(host: &Host) -> Result<HashMap<DeviceId, String>> {
+    let (status, devices) = (host.relay.host_status().await?, Devices::load(&host.home)?);
+    let problem = |paired: &PairedDevice| {
+        let status = status.devices.iter().find(|device| device.id == paired.id)?;
+        Some((paired.id, push_problem(paired, status)?))
+    };
+    Ok(devices.all().iter().filter_map(problem).collect())
+}
+
+fn push_problem(paired: &PairedDevice, status: &DeviceStatus) -> Option<String> {
+    match status {
+        // It makes its own notifications.
+        _ if paired.is_bridge() => None,
+        DeviceStatus { last_push: Some(push), .. } if !push.ok => {
+            Some(format!("its last push failed: {}", push.message))
+        }
+        DeviceStatus { push: Some(_), .. } => None,
+        _ if paired.kind == DeviceKind::Terminal => {
+            Some("gets no pushes. It shows prompts only while `wristpass inbox` runs".into())
+        }
+        _ => Some("gets no pushes. Open Wristpass on it and allow notifications".into()),
+    }
+}
+
 /// Sends a real card, and waits for a tap.
 pub async fn round_trip(host: &Host, wait: Duration, stop: impl Future<Output = ()>) -> Finding {
     let start = std::time::Instant::now();
-    let text = "A test from wristpass doctor. Tap Allow; nothing will run.";
+    let text = "A test from Wristpass. Tap Allow; nothing will run.";
     let tap =
         script::question(host, text, None, wait, stop).await.and_then(|outcome| outcome.into_tap());
     match tap {

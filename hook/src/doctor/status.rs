@@ -1,10 +1,12 @@
 //! What `wristpass status` shows.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
 use wristpass_client::home::Home;
 use wristpass_client::outbox;
+use wristpass_protocol::id::DeviceId;
 
 use crate::agent::{self, Agent, Gate, RunningSession};
 use crate::doctor::checks::{self, Finding, Grade};
@@ -22,6 +24,8 @@ pub struct HostState {
     pub devices: Devices,
     /// The devices that were found to have unpaired, and are no longer in `devices`.
     pub unpaired: Result<Vec<PairedDevice>>,
+    /// Why each device that gets no pushes doesn't. It is empty if the relay can't be asked.
+    pub without_pushes: HashMap<DeviceId, String>,
     pub agents: Vec<AgentState>,
 }
 
@@ -52,8 +56,13 @@ impl HostState {
             Grade::Failed => Ok(Vec::new()),
             _ => devices::forget_unpaired(&host).await,
         };
+        let without_pushes = match relay.grade {
+            Grade::Failed => HashMap::new(),
+            _ => checks::without_pushes(&host).await.unwrap_or_default(),
+        };
         Ok(Self {
             relay,
+            without_pushes,
             hooks: checks::hooks(home, project).await?,
             gates,
             pause: Pause::current(home)?,

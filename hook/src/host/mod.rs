@@ -148,7 +148,12 @@ impl Host {
 
     /// Checks, without sending the token, that this host's relay answers at `url`.
     pub async fn recognise(&self, url: &RelayUrl) -> Result<()> {
-        let found = Relay::new(url, None)?.health().await?.id;
+        self.recognise_through(&Relay::new(url, None)?).await
+    }
+
+    /// The same, with a client that the caller has prepared.
+    pub async fn recognise_through(&self, relay: &Relay) -> Result<()> {
+        let (url, found) = (relay.url(), relay.health().await?.id);
         ensure!(
             found == self.identity.relay_id,
             "{url} is another relay, not the one that this machine is set up with. Check the address"
@@ -168,7 +173,7 @@ impl Host {
     }
 
     /// Whether its relay runs on this machine, as the one from `up` does, and so answers at once.
-    pub(crate) fn has_own_relay(&self) -> bool {
+    pub fn has_own_relay(&self) -> bool {
         self.identity.relay.is_loopback() && !self.identity.relay.is_https()
     }
 

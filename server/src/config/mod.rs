@@ -17,7 +17,7 @@ use wristpass_client::toml_file;
 use wristpass_protocol::link::RelayUrl;
 
 pub(crate) use self::edit::edit;
-pub use self::edit::remember;
+pub use self::edit::{remember, set_public_url, trust_proxy};
 pub use self::environment::variable_names;
 pub use self::network::Network;
 pub use self::sections::*;

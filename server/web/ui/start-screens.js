@@ -106,8 +106,8 @@ export function insecureScreen() {
     "lock",
     title,
     "Browsers allow keys and notifications only over HTTPS, or on localhost.",
-    "Give the relay an HTTPS address, with `tailscale serve` or a reverse proxy. Then run " +
-      "`wristpass up --public-url` with that address, and open the new link.",
+    "Run `wristpass up --tailscale serve` or, with a reverse proxy's HTTPS address, " +
+      "`wristpass up --public-url`. Then open the new link.",
   );
   return { title, parts: [h("main", "solo", top)] };
 }

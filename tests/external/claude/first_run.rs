@@ -13,7 +13,7 @@ use super::{PROMPT, script};
 
 /// Joins by the link on the screen.
 fn join(terminal: &Tmux) -> Terminal {
-    terminal.wait_to_show("It works once");
+    terminal.wait_to_show("Open this link in a browser");
     let screen = terminal.screen();
     let link = screen.lines().find(|line| line.contains("pair/")).unwrap();
     let device = Terminal(Sandbox::default());
@@ -29,8 +29,11 @@ fn up_alone_leads_to_a_first_approval() {
     up.wait_to_show("Add the hook to");
     up.press(&["Enter"]);
     let device = join(&up);
-    assert!(up.shows("export PATH=") && up.shows("tailscale serve"));
+    assert!(up.shows("export PATH=") && up.shows("install Tailscale"));
     assert!(!up.shows("█"), "no phone could use a QR code of a loopback link");
+
+    device.answer(&device.card_with("A test from Wristpass"), &["allow"]).ok();
+    up.wait_to_show("The test prompt was answered on desk");
 
     let marker = host.project.join("marker");
     write(&marker, "");
@@ -54,7 +57,7 @@ fn setup_offers_the_hook_and_a_pairing_which_is_for_a_browser_without_an_apns_ke
     setup.press(&["Enter"]);
     setup.wait_to_show("The iPhone and Apple Watch app");
     setup.press(&["Enter"]);
-    setup.wait_to_show("its Apple Watch only buzzes");
+    setup.wait_to_show("Scan this with your phone's camera");
     assert!(setup.shows("█") && setup.shows(&format!("{PUBLIC}/#pair/")));
     assert!(!host.user_settings().exists());
 }

@@ -42,7 +42,7 @@ new_user() {
 user() {
     env -i PATH="$path" HOME="$home" CLAUDE_CONFIG_DIR="$home/.claude" CODEX_HOME="$home/.codex" \
         WRISTPASS_HOME="$home/wristpass" WRISTPASS_MANAGED_SETTINGS="$home/managed.json" \
-        npm_config_prefix="$home/npm" npm_config_update_notifier=false "$@"
+        WRISTPASS_TAILSCALE='' npm_config_prefix="$home/npm" npm_config_update_notifier=false "$@"
 }
 
 # start COMMAND...   runs it in the background, in a process group that `stop_all` ends.

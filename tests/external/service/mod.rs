@@ -1,6 +1,7 @@
 //! `service install` and `service uninstall`, against a stand-in for each system's manager.
 
 mod machine;
+mod tailscale;
 
 use std::fs;
 use std::net::{TcpListener, TcpStream};

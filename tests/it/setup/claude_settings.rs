@@ -200,5 +200,5 @@ fn up_says_when_the_hook_runs_another_build() {
     let mut lengthen = sandbox.command("sh");
     assert!(lengthen.args(["-c", r#"echo >>"$0""#]).arg(&copy).status().unwrap().success());
     let up = sandbox.start(&["up", "--listen", "127.0.0.1:0"]);
-    up.wait_to_say("The hook runs another version of the program");
+    up.wait_to_say("hook runs another version of the program");
 }

@@ -83,6 +83,15 @@ fn a_wrong_clock_and_another_version_are_named() {
 }
 
 #[test]
+fn status_says_that_the_only_device_gets_no_pushes() {
+    let stage = Stage::default();
+    assert!(stage.host.run(&["status"]).ok().contains(": gets no pushes."));
+    let status = stage.host.run(&["status", "--json"]).json();
+    let device = status["devices"][0]["id"].as_str().unwrap();
+    assert!(status["push_problems"][device].as_str().unwrap().starts_with("gets no pushes"));
+}
+
+#[test]
 fn status_suggests_the_marker_test_for_a_new_claude_code() {
     let stage = Stage::default();
     let mut status = captured("state.session_waiting");

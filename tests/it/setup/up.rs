@@ -16,7 +16,7 @@ fn up_starts_enrols_and_pairs_and_a_second_run_resumes() {
     let mut up = host.start(&["up", "--listen", &address]);
     let link = up.first_line();
     assert!(link.starts_with(&format!("http://{address}/#pair/")), "{link}");
-    up.wait_to_say(&format!("tailscale serve --bg http://{address}"));
+    up.wait_to_say("To add a phone, install Tailscale");
     up.wait_to_say("Only this machine can use this link");
     device.0.run(&["inbox", "join", &link, "--name", "desk"]).ok();
     up.wait_to_say("Paired desk");

@@ -108,7 +108,7 @@ impl Drop for Server {
 
 type Handler = Arc<dyn Fn(Request<Bytes>) -> Option<Response<String>> + Send + Sync>;
 
-fn acceptor(certified: &Certified, protocols: &[&str]) -> TlsAcceptor {
+pub(crate) fn acceptor(certified: &Certified, protocols: &[&str]) -> TlsAcceptor {
     let cert = CertificateDer::from_pem_slice(certified.cert.as_bytes()).expect("PEM");
     let key = PrivateKeyDer::from_pem_slice(certified.key.as_bytes()).expect("PEM");
     let tls = ServerConfig::builder_with_provider(provider().into())

@@ -98,6 +98,7 @@ impl Sandbox {
             .env("CODEX_HOME", &self.codex_home)
             .env("WRISTPASS_HOME", &self.wristpass_home)
             .env("WRISTPASS_MANAGED_SETTINGS", self.root.join("managed-settings.json"))
+            .env("WRISTPASS_TAILSCALE", "")
             .envs(self.env.clone())
             .current_dir(&self.project);
         command

@@ -10,6 +10,9 @@ use wristpass_protocol::id::Nonce;
 use crate::sandbox::Sandbox;
 use crate::wait::{patiently, wait_until};
 
+/// Columns and rows.
+const ROOMY: [&str; 2] = ["160", "70"];
+
 pub struct Tmux {
     socket: PathBuf,
     pub pid: i32,
@@ -20,15 +23,25 @@ pub struct Tmux {
 impl Tmux {
     /// Runs `command` with its own environment, and no other.
     pub fn start(sandbox: &Sandbox, command: &Command) -> Self {
-        Self::start_with(sandbox, command, &["-i"])
+        Self::start_with(sandbox, command, &["-i"], ROOMY)
+    }
+
+    /// The same, in 80 columns and 24 rows.
+    pub fn start_small(sandbox: &Sandbox, command: &Command) -> Self {
+        Self::start_with(sandbox, command, &["-i"], ["80", "24"])
     }
 
     /// The same, but the program knows that it is in tmux, and can open more panes.
     pub fn start_inside(sandbox: &Sandbox, command: &Command) -> Self {
-        Self::start_with(sandbox, command, &[])
+        Self::start_with(sandbox, command, &[], ROOMY)
     }
 
-    fn start_with(sandbox: &Sandbox, command: &Command, env_flags: &[&str]) -> Self {
+    fn start_with(
+        sandbox: &Sandbox,
+        command: &Command,
+        env_flags: &[&str],
+        [columns, rows]: [&str; 2],
+    ) -> Self {
         let socket = sandbox.root.join(&Nonce::random().to_string()[..8]);
         let variables = command.get_envs().filter_map(|(name, value)| {
             Some([name, "=".as_ref(), value?].into_iter().collect::<OsString>())
@@ -39,7 +52,18 @@ impl Tmux {
         let set = command.get_envs().filter_map(|(name, value)| Some((name, value?)));
         start.envs(set.filter(|(name, _)| *name != "PATH"));
         start.args(["start-server", ";", "set", "-g", "remain-on-exit", "on", ";"]);
-        start.args(["new-session", "-d", "-x", "160", "-y", "70", "-P", "-F", "#{pane_pid}", "-c"]);
+        start.args([
+            "new-session",
+            "-d",
+            "-x",
+            columns,
+            "-y",
+            rows,
+            "-P",
+            "-F",
+            "#{pane_pid}",
+            "-c",
+        ]);
         start.arg(&sandbox.project).arg("env").args(env_flags).args(variables);
         let started = start.arg(command.get_program()).args(command.get_args()).output();
         let started = started.expect("tmux is installed");
@@ -100,6 +124,12 @@ impl Tmux {
 
     pub fn screen(&self) -> String {
         self.tell(&["capture-pane", "-p", "-J", "-S", "-200"])
+    }
+
+    /// The same as it is laid out, down to the last row that isn't empty.
+    pub fn rows(&self) -> Vec<String> {
+        let rows = self.tell(&["capture-pane", "-p", "-S", "-200"]);
+        rows.trim_end().lines().map(|row| row.trim_end().into()).collect()
     }
 
     pub fn shows(&self, text: &str) -> bool {

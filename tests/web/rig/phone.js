@@ -45,10 +45,14 @@ export class Phone {
   /** What the app left uncaught, and what the Content Security Policy had to stop. */
   faults = [];
 
-  static async start(
-    pushService,
-    { model = "android", notifications = "granted", offersInstall = false } = {},
-  ) {
+  /** `name` is a host name, and the address on loopback that it stands for. */
+  static async start(pushService, options = {}) {
+    const {
+      model = "android",
+      notifications = "granted",
+      offersInstall = false,
+      name = [PLAIN_HOST, "127.0.0.1"],
+    } = options;
     const phone = new Phone();
     const folder = (phone.folder = mkdtempSync(`${tmpdir()}/wristpass-phone-`));
     phone.tray = await Tray.start(folder);
@@ -59,7 +63,7 @@ export class Phone {
       args: [
         "--disable-gpu",
         `--disable-features=${DISABLED_FEATURES}`,
-        `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1`,
+        `--host-resolver-rules=MAP ${name.join(" ")}`,
         // The proxy's certificate is its own root.
         "--ignore-certificate-errors",
       ],

@@ -10,16 +10,11 @@ import { Stage } from "./stage.js";
 const FROM_SOURCE = Boolean(process.env.FROM_SOURCE);
 
 /**
- * With `proxied`, phones reach the relay through `proxy`, which `http2` makes speak HTTP/2.
- * `relayConfig` is TOML. The other options are the phone's.
- * The test fails if the push service refused a push, or a page threw or broke its policy.
+ * Gives a function that makes a part the test's own, to be stopped at its end. The test then fails if
+ * the push service refused a push, or a page threw or broke its policy.
  */
-export async function scene(
-  t,
-  { proxied = FROM_SOURCE, http2 = false, relayConfig, ...options } = {},
-) {
+export function owner(t) {
   const parts = [];
-  const own = async (starting) => parts[parts.push(await starting) - 1];
   t.after(async () => {
     for (const part of parts.toReversed()) await part.stop();
     assert.deepEqual(
@@ -27,7 +22,18 @@ export async function scene(
       [],
     );
   });
+  return async (starting) => parts[parts.push(await starting) - 1];
+}
 
+/**
+ * With `proxied`, phones reach the relay through `proxy`, which `http2` makes speak HTTP/2.
+ * `relayConfig` is TOML. The other options are the phone's.
+ */
+export async function scene(
+  t,
+  { proxied = FROM_SOURCE, http2 = false, relayConfig, ...options } = {},
+) {
+  const own = owner(t);
   const pushService = await own(PushService.start());
   const stage = await own(Stage.start(pushService.variables, relayConfig));
   const proxy = proxied ? await own(ReverseProxy.start(stage.relay, { http2 })) : undefined;

@@ -11,9 +11,11 @@ use wristpass_rig::claude::{Claude, Embedded};
 use wristpass_rig::codex::{self, Codex};
 use wristpass_rig::host::Host;
 use wristpass_rig::model::Script;
+use wristpass_rig::newcomer::Newcomer;
 use wristpass_rig::process::{Process, Signal};
 use wristpass_rig::relay::Relay;
 use wristpass_rig::sandbox::Sandbox;
+use wristpass_rig::tailscale;
 
 /// Hosts, processes and sessions go by the numbers that the orders which made them returned.
 #[derive(Deserialize)]
@@ -26,6 +28,16 @@ enum Order {
     },
     KillRelay,
     RestartRelay,
+    /// Starts a newcomer's `up`, with these variables. Returns Tailscale's name for the machine, and the
+    /// port at which a caller from the internet reaches that.
+    Up {
+        env: BTreeMap<String, String>,
+    },
+    /// Presses any keys in its terminal, and returns the screen.
+    UpTerminal {
+        keys: Vec<String>,
+    },
+    TurnFunnelOn,
     /// Enrols a host.
     Host {
         name: String,
@@ -119,6 +131,7 @@ struct Stage {
     processes: Vec<Process>,
     hosts: Vec<Host>,
     relay: Option<Relay>,
+    newcomer: Option<Newcomer>,
 }
 
 fn strs(strings: &[String]) -> Vec<&str> {
@@ -128,6 +141,10 @@ fn strs(strings: &[String]) -> Vec<&str> {
 impl Stage {
     fn relay(&mut self) -> &mut Relay {
         self.relay.as_mut().expect("the relay is started first")
+    }
+
+    fn newcomer(&self) -> &Newcomer {
+        self.newcomer.as_ref().expect("`up` is started first")
     }
 
     fn keep(&mut self, process: Process) -> Value {
@@ -153,6 +170,16 @@ impl Stage {
             }
             Order::KillRelay => self.relay().stop(Signal::KILL),
             Order::RestartRelay => self.relay().crash_and_restart(),
+            Order::Up { env } => {
+                let newcomer = self.newcomer.insert(Newcomer::start(env));
+                let port = newcomer.tailscale.listen_here("198.51.100.1");
+                return json!({ "name": tailscale::NAME, "port": port });
+            }
+            Order::UpTerminal { keys } => {
+                self.newcomer().terminal.press(&strs(&keys));
+                return self.newcomer().screen();
+            }
+            Order::TurnFunnelOn => self.newcomer().tailscale.state().has_funnel = true,
             Order::Host { name } => {
                 let host = Host::enrol(self.relay(), &name);
                 let (project, home) = (&host.project, &host.wristpass_home);
