@@ -152,6 +152,32 @@ test("a phone that 0.2.0 paired loses its Allow, even on a notification that is 
   assert.equal((await hook.decision()).behavior, "deny");
 });
 
+test("the history and the drafts of 0.2.0 are whole, also a draft whose request has ended since", async (t) => {
+  const set = await oldScene(t, "0.2.0");
+  const { host, phone, proxy, newLink } = set;
+  await phone.pair(await newLink(), AS_OFFERED);
+  async function writeReason(command, reason) {
+    const hook = await host.hook(bash(command));
+    await phone.open(command);
+    await phone.tap("Deny with a reason");
+    await phone.page.getByLabel("Reason", { exact: true }).fill(reason);
+    return hook;
+  }
+  await writeReason("make clean", "It takes an hour");
+  await phone.tap("Deny");
+  await phone.outcomeIs("Denied on Pixel");
+  await phone.tap("Done");
+  const unanswered = await writeReason("make", "Half a thought");
+  await upgrade(set);
+  await unanswered.interrupt();
+
+  await phone.page.goto(`${proxy.url}/`);
+  const inRows = (part) => () => phone.rows("Recent").locator(part).allTextContents();
+  await becomes(inRows(".standing"), ["Cancelled at the terminal", "Denied on Pixel"]);
+  await becomes(inRows("q"), ["It takes an hour"]);
+  await becomes(() => phone.keptTexts(), ["Half a thought"]);
+});
+
 test("a pairing that 0.1.0 began is finished", async (t) => {
   const set = await oldScene(t);
   const { phone, proxy, newLink } = set;
