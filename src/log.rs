@@ -29,12 +29,11 @@ impl Log {
                 .confirm_log(home)
                 .unwrap_or_else(|error| wristpass_hook::complain(&error));
         }
-        let entries = log::Log(home).entries()?;
-        if entries.is_empty() && !self.json {
+        let entries = log::Log(home).last(self.last.unwrap_or(usize::MAX))?;
+        if entries.is_empty() && !self.json && self.last != Some(0) {
             return print("Nothing has been asked yet.");
         }
-        let skipped = self.last.map_or(0, |last| entries.len().saturating_sub(last));
-        entries[skipped..]
+        entries
             .iter()
             .try_for_each(|entry| if self.json { print_json(entry) } else { print(&text(entry)) })
     }

@@ -6,6 +6,7 @@ mod delivery;
 mod events;
 mod follower;
 mod gauges;
+mod history;
 mod hook;
 mod load;
 mod memory;
@@ -34,6 +35,7 @@ const PARTS: &[(&str, Part)] = &[
     ("turns", follower::many_turns),
     ("sessions", sessions::measure),
     ("events", events::measure),
+    ("history", history::measure),
     ("outage", outage::measure),
     ("poor-link", poor_link::measure),
     ("shrinking", shrinking::measure),

@@ -36,7 +36,7 @@ impl MarkerTest {
         no_card: impl FnOnce() -> String,
     ) -> Result<String> {
         let project = self.folder.file_name().unwrap_or_default();
-        let entries = Log(home).entries()?;
+        let entries = Log(home).last(usize::MAX)?;
         match entries.iter().rfind(|entry| *entry.project == *project).map(|entry| entry.outcome) {
             Some(Resolution::Allowed) => ensure!(
                 !self.folder.join(MARKER).exists(),

@@ -4,13 +4,13 @@
 //! unconfirmed until the agent's own records say who decided, and is then written again. Only masked
 //! text is kept.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wristpass_client::files;
@@ -18,6 +18,8 @@ use wristpass_client::home::Home;
 use wristpass_protocol::card::{ChoiceId, Kind, Risk};
 use wristpass_protocol::id::RequestId;
 use wristpass_protocol::time::Timestamp;
+
+use crate::os::file_ends::find_in_last;
 
 /// A full file replaces the one before it, so the log takes twice this at most.
 const FILE_BYTES: u64 = 1024 * 1024;
@@ -138,6 +140,15 @@ impl Entry {
     }
 }
 
+/// An entry as a file holds it. Lines are in the order of writing, which is not that of asking.
+#[derive(Serialize, Deserialize)]
+struct Line<E> {
+    #[serde(flatten)]
+    entry: E,
+    /// Nothing above this line was asked later. 0.2.0 didn't write it.
+    written_at: Option<Timestamp>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Unconfirmed<E> {
     entry: Entry,
@@ -163,8 +174,9 @@ impl Log<'_> {
                 fs::rename(&current, self.path("previous.jsonl"))?;
             }
         }
+        let line = Line { entry, written_at: Some(Timestamp::now()) };
         // The line break comes first, to end any line that a full disk cut short.
-        let line = format!("\n{}", serde_json::to_string(entry)?);
+        let line = format!("\n{}", serde_json::to_string(&line)?);
         Ok(files::append(&current)?.write_all(line.as_bytes())?)
     }
 
@@ -214,18 +226,75 @@ impl Log<'_> {
         Ok(())
     }
 
-    /// Oldest first, each in its latest form.
-    pub fn entries(&self) -> Result<Vec<Entry>> {
-        let mut latest = HashMap::new();
-        for name in ["previous.jsonl", "current.jsonl"] {
-            let path = self.path(name);
-            let bytes = if path.exists() { fs::read(path)? } else { Vec::new() };
-            let lines = bytes.split(|&byte| byte == b'\n');
-            let entries = lines.filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
-            latest.extend(entries.map(|entry| (entry.id, entry)));
+    /// The `count` entries that were asked last, oldest first, each in its latest form. It reads no
+    /// further back than it must.
+    pub fn last(&self, count: usize) -> Result<Vec<Entry>> {
+        let (mut newest, mut seen) = (BTreeMap::new(), HashSet::new());
+        let mut has_all_after = |line: &[u8]| {
+            let Line::<Entry> { entry, written_at } = serde_json::from_slice(line).ok()?;
+            if seen.insert(entry.id) {
+                newest.insert((entry.asked_at, entry.id), entry);
+            }
+            if newest.len() > count {
+                newest.pop_first();
+            }
+            let (&(oldest_asked_at, _), _) = newest.first_key_value()?;
+            (newest.len() == count && written_at? < oldest_asked_at).then_some(())
+        };
+        for path in ["current.jsonl", "previous.jsonl"].map(|name| self.path(name)) {
+            let found = match find_in_last(u64::MAX, &path, &mut has_all_after) {
+                Err(error) if error.kind() == ErrorKind::NotFound => None,
+                found => found.with_context(|| format!("can't read {}", path.display()))?,
+            };
+            if found.is_some() {
+                break;
+            }
         }
-        let mut entries: Vec<Entry> = latest.into_values().collect();
-        entries.sort_by_key(|entry| (entry.asked_at, entry.id));
-        Ok(entries)
+        Ok(newest.into_values().collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn line(id: RequestId, asked_at: i64, written_at: Option<i64>, outcome: &str) -> String {
+        let line = json!({
+            "id": id, "asked_at": asked_at, "written_at": written_at, "outcome": outcome,
+            "took_ms": 0, "kind": Kind::Question, "project": "shop", "title": "Run a command",
+            "summary": "make ".repeat(2000), "risk": Risk::Danger, "confirmed": true, "pushes": [],
+        });
+        format!("\n{line}")
+    }
+
+    #[test]
+    fn the_last_entries_are_found_however_late_each_was_written_and_older_lines_are_not_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        let (log, id, corrected) = (Log(&home), RequestId::random, RequestId::random());
+        let previous = [
+            // No real log has this line: it shows whether the reader has come this far.
+            line(id(), 99, None, "allowed"),
+            line(id(), 1, Some(2), "allowed"),
+            line(corrected, 30, Some(31), "settled"),
+            line(id(), 40, Some(41), "allowed"),
+        ];
+        let current = [
+            line(id(), 10, Some(50), "expired"),
+            line(id(), 20, None, "allowed"),
+            "\n{\"id\": \"cut sh".into(),
+            line(corrected, 30, Some(60), "denied"),
+        ];
+        for (name, lines) in [("previous.jsonl", previous), ("current.jsonl", current)] {
+            files::write_private(&log.path(name), lines.concat().as_bytes()).unwrap();
+        }
+        let asked =
+            |count| log.last(count).unwrap().iter().map(|it| it.asked_at.0).collect::<Vec<_>>();
+        assert_eq!(asked(1), [40]);
+        assert_eq!(asked(3), [20, 30, 40]);
+        assert_eq!(asked(usize::MAX), [1, 10, 20, 30, 40, 99]);
+        assert_eq!(log.last(2).unwrap()[0].outcome, Resolution::Denied);
     }
 }

@@ -27,18 +27,27 @@ pub(crate) fn find_in_head<T>(path: &Path, mut find: impl FnMut(&[u8]) -> Option
 
 /// The first value that `find` gives for a line, from the file's end back. The last line may be
 /// half written.
-pub(crate) fn find_in_tail<T>(path: &Path, mut find: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
-    let (file, length) = open(path).ok()?;
-    let (limit, mut end, mut size) = (length.saturating_sub(MAX_READ_BYTES), length, LOOK_BYTES);
+pub(crate) fn find_in_tail<T>(path: &Path, find: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    find_in_last(MAX_READ_BYTES, path, find).ok()?
+}
+
+/// The same, for a caller that chooses how far back to look and must know of a failure.
+pub(crate) fn find_in_last<T>(
+    max_bytes: u64,
+    path: &Path,
+    mut find: impl FnMut(&[u8]) -> Option<T>,
+) -> io::Result<Option<T>> {
+    let (file, length) = open(path)?;
+    let (limit, mut end, mut size) = (length.saturating_sub(max_bytes), length, LOOK_BYTES);
     loop {
         let start = end.saturating_sub(size).max(limit);
-        let bytes = read(&file, start, end).ok()?;
+        let bytes = read(&file, start, end)?;
         let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
         // The first line is left for the next look, since it may begin before this one.
-        let cut_line = if start > 0 { lines.next()?.len() } else { 0 };
+        let cut_line = if start > 0 { lines.next().map_or(0, <[u8]>::len) } else { 0 };
         let found = lines.rev().find_map(&mut find);
         if found.is_some() || start == limit {
-            return found;
+            return Ok(found);
         }
         end = start + cut_line as u64;
         size = LOOK_BYTES.max(2 * cut_line as u64);

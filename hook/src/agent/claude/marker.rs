@@ -15,6 +15,9 @@ use super::{OLDER_TESTED_CLAUDE_VERSIONS, TESTED_CLAUDE_VERSION};
 use crate::agent::marker_test::{MARKER, MarkerTest};
 use crate::host::log::Log;
 
+/// Where only Codex is used, no entry has a version, and the search must end somewhere.
+const RECENT_ENTRIES: usize = 50;
+
 #[derive(Serialize, Deserialize)]
 struct CheckedVersion {
     version: String,
@@ -24,12 +27,13 @@ fn path(home: &Home) -> PathBuf {
     home.data().join("claude-checked.json")
 }
 
-/// One of the versions `in_use`, or else the last that asked, which neither Wristpass's tests nor
+/// One of the versions `in_use`, or else the last that has asked recently, which neither Wristpass's tests nor
 /// this test have run.
 pub(super) fn unchecked_version(home: &Home, mut in_use: Vec<String>) -> Result<Option<String>> {
     let checked = files::load::<CheckedVersion>(&path(home))?.map(|checked| checked.version);
     if in_use.is_empty() {
-        in_use.extend(Log(home).entries()?.into_iter().rev().find_map(|entry| entry.agent_version));
+        let recent = Log(home).last(RECENT_ENTRIES)?;
+        in_use.extend(recent.into_iter().rev().find_map(|entry| entry.agent_version));
     }
     let is_known = |version: &String| {
         version == TESTED_CLAUDE_VERSION
