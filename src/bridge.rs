@@ -95,7 +95,7 @@ impl Join {
              Use HTTPS, or pass --allow-http on a network that you trust"
         );
         self.same_account.check(home, &link.pairing()).await?;
-        Device::host_of(&link.pairing()).await?;
+        Device::host_of(home, &link.pairing()).await?;
 
         let setup = Setup::new(address, access_token()?);
         let phone = choose_phone(setup.phones().await?, self.phone.as_deref())?;

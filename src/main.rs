@@ -10,6 +10,7 @@ mod install;
 mod log;
 mod pair;
 mod pause;
+mod proxy;
 mod public_url;
 mod relay;
 mod service;
@@ -76,6 +77,9 @@ enum Command {
     Setup(setup::Setup),
     /// Tell this machine that its relay has a new address
     Move(setup::Move),
+    /// Store the password or the token headers that a proxy in front of a relay wants
+    #[command(subcommand)]
+    Proxy(proxy::Command),
     /// Add the hook to an agent's settings, so that its prompts reach your devices
     ///
     /// Your other settings are kept. Run it again after you upgrade Wristpass.
@@ -144,7 +148,11 @@ enum Command {
     Mcp(ask::Mcp),
     /// Send the relay what other commands could not wait to send
     #[command(hide = true)]
-    Deliver,
+    Deliver {
+        /// Send the bridge's messages
+        #[arg(long)]
+        bridge: bool,
+    },
     /// Stay with one running agent, for whatever outlives a hook
     #[command(hide = true)]
     Follow(hook::Follow),
@@ -229,6 +237,7 @@ async fn run(command: Command, home: Result<Home>) -> Result<ExitCode> {
         Command::Service(service) => service.run(home).await?,
         Command::Setup(setup) => setup.run(home).await?,
         Command::Move(to) => to.run(home).await?,
+        Command::Proxy(proxy) => proxy.run(home).await?,
         Command::Install(install) => install.run(home).await?,
         Command::Uninstall(uninstall) => uninstall.run(home)?,
         Command::Pair(pair) => pair.run(home).await?,
@@ -238,8 +247,9 @@ async fn run(command: Command, home: Result<Home>) -> Result<ExitCode> {
         Command::Pause(pause) => pause.run(home)?,
         Command::Resume => pause::resume(home)?,
         Command::Mcp(mcp) => mcp.run(home).await?,
-        Command::Deliver => {
-            wristpass_client::outbox::deliver(home, std::io::stdin().lock()).await?
+        Command::Deliver { bridge } => {
+            let home = if bridge { home.of_bridge() } else { home.clone() };
+            wristpass_client::outbox::deliver(&home, std::io::stdin().lock()).await?
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -59,16 +59,18 @@ impl Setup {
 #[derive(Args)]
 pub(crate) struct Move {
     /// The relay's new address
-    url: RelayUrl,
+    url: String,
     #[command(flatten)]
     http: AllowHttp,
 }
 
 impl Move {
     pub(crate) async fn run(self, home: &Home) -> Result<()> {
-        require_tls(&self.url, self.http.allow_http)?;
-        Host::load(home)?.move_to(self.url.clone(), None).await?;
-        print(&format!("This machine now uses {}", self.url))?;
+        // Parsed here, because clap would repeat a wrong value, and this one may hold a password.
+        let url: RelayUrl = self.url.parse()?;
+        require_tls(&url, self.http.allow_http)?;
+        Host::load(home)?.move_to(url.clone(), None).await?;
+        print(&format!("This machine now uses {url}"))?;
         note("Devices know only the old address. Unless that still works, pair each again.");
         Ok(())
     }

@@ -58,9 +58,7 @@ impl Folder {
     }
 
     pub(crate) fn load(&self) -> Result<(Device, Settings)> {
-        let device = files::load::<Device>(&Device::path(&self.0))?;
-        let device =
-            device.filter(|it| it.accounts.iter().any(|account| !account.hosts.is_empty()));
+        let device = Device::find(&self.0)?.filter(Device::is_paired);
         device.zip(files::load(&self.settings_file())?).context(NOT_JOINED)
     }
 

@@ -35,7 +35,10 @@ pub fn start(home: &Home, subcommand: &str) -> Result<ChildStdin> {
 fn spawn(program: &Path, home: &Home, subcommand: &str) -> io::Result<Child> {
     let mut command = Command::new(program);
     command.arg(subcommand);
-    if let Some(folder) = home.chosen() {
+    if home.outer().is_some() {
+        command.arg("--bridge");
+    }
+    if let Some(folder) = home.outer().unwrap_or(home).chosen() {
         command.arg("--home").arg(folder);
     }
     // Claude Code discards a decision while any process holds the hook's output, and it may

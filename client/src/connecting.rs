@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::io::{self, ErrorKind};
 
+use rustls::CertificateError;
 use wristpass_protocol::text::visible_line;
 
 /// macOS reports a connection that its Local Network privacy refuses as if the machine were down.
@@ -11,14 +12,36 @@ const LOCAL_NETWORK: &str = "If that machine is up, macOS is keeping this progra
     network. Allow the app that runs it in System Settings > Privacy & Security > Local Network, or \
     use an address that is not local, such as Tailscale's";
 
+/// A company's authority is often named only to Node.js, for the agent's sake.
+const UNKNOWN_AUTHORITY: &str = "If you trust the authority that signed it, add that to the system, \
+    or set SSL_CERT_FILE to its file. Wristpass doesn't read NODE_EXTRA_CA_CERTS";
+
 /// One printable line on the innermost cause of `error`.
 pub fn cause_of(error: &(dyn Error + 'static)) -> String {
     explained(error, cfg!(target_os = "macos"))
 }
 
+pub(crate) fn is_tls_failure(error: &(dyn Error + 'static)) -> bool {
+    innermost(error).is::<rustls::Error>()
+}
+
+/// An I/O error doesn't give the error that it wraps as its source.
+fn innermost<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    let last = anyhow::Chain::new(error).last().unwrap_or(error);
+    match last.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
+        Some(wrapped) => innermost(wrapped),
+        None => last,
+    }
+}
+
 fn explained(error: &(dyn Error + 'static), is_macos: bool) -> String {
-    let root = anyhow::Chain::new(error).last().unwrap_or(error);
+    let root = innermost(error);
     let cause = visible_line(&root.to_string());
+    if let Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) =
+        root.downcast_ref()
+    {
+        return format!("{cause}. {UNKNOWN_AUTHORITY}");
+    }
     match root.downcast_ref::<io::Error>().map(io::Error::kind) {
         Some(ErrorKind::HostUnreachable) if is_macos => format!("{cause}. {LOCAL_NETWORK}"),
         _ => cause,

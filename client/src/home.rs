@@ -12,6 +12,7 @@ pub struct Home {
     data: PathBuf,
     bin: PathBuf,
     chosen: bool,
+    outer: Option<Box<Home>>,
 }
 
 impl Home {
@@ -33,6 +34,7 @@ impl Home {
             data: platform.data_dir().join("wristpass"),
             bin: platform.home_dir().join(".local/bin"),
             chosen: false,
+            outer: None,
         })
     }
 
@@ -41,13 +43,19 @@ impl Home {
     }
 
     fn all_in(folder: PathBuf) -> Self {
-        Self { config: folder.clone(), bin: folder.join("bin"), data: folder, chosen: true }
+        let (config, bin) = (folder.clone(), folder.join("bin"));
+        Self { config, bin, data: folder, chosen: true, outer: None }
     }
 
     /// A bridge has a home of its own within this one, so that it shares no key with a terminal device.
     #[must_use]
     pub fn of_bridge(&self) -> Self {
-        Self::all_in(self.data.join("bridge"))
+        Self { outer: Some(Box::new(self.clone())), ..Self::all_in(self.data.join("bridge")) }
+    }
+
+    /// If this is a bridge's home, the one that it lies in.
+    pub(crate) fn outer(&self) -> Option<&Self> {
+        self.outer.as_deref()
     }
 
     /// The folder that the user chose in place of the platform's.

@@ -5,6 +5,7 @@ pub mod background;
 pub mod connecting;
 pub mod device;
 pub mod files;
+pub mod forward_proxy;
 pub mod home;
 pub mod outbox;
 pub mod relay;

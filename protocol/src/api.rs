@@ -26,6 +26,9 @@ pub const MAX_SEALED_ANSWER_BYTES: usize = 128 * 1024;
 /// For a receipt and each pairing message.
 pub const MAX_SEALED_MESSAGE_BYTES: usize = 64 * 1024;
 
+/// Takes the place of `Authorization`, with the same value, where a proxy needs that for itself.
+pub const TOKEN_HEADER: &str = "wristpass-token";
+
 /// The body of every 4xx and 5xx.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {

@@ -15,8 +15,12 @@ use serde_json::{Value, json};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::{Error, Message};
-use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream};
+use tokio_tungstenite::{
+    Connector, MaybeTlsStream, WebSocketStream, client_async_tls_with_config,
+    connect_async_tls_with_config,
+};
 use url::Url;
+use wristpass_client::forward_proxy::ForwardProxy;
 use wristpass_protocol::link::RelayUrl;
 
 use crate::notification::Failure;
@@ -126,9 +130,16 @@ impl Socket {
         let tls = tls.map_err(unreachable)?;
         let connector = tls.map_or(Connector::Plain, |config| Connector::Rustls(Arc::new(config)));
         let url = format!("{address}/api/websocket").replacen("http", "ws", 1);
-        let connecting =
-            tokio_tungstenite::connect_async_tls_with_config(url, None, true, Some(connector));
-        let (stream, _) = connecting.await.map_err(broken)?;
+        // An HTTP proxy is left out: it is there for the internet, and Home Assistant is usually nearby.
+        let connected = match ForwardProxy::for_url(&address.0).filter(ForwardProxy::is_socks5) {
+            Some(proxy) => {
+                let no_way = |error| unreachable(format!("{error}. {}", proxy.remedy()));
+                let tunnel = proxy.connect().await.map_err(no_way)?;
+                client_async_tls_with_config(url, tunnel, None, Some(connector)).await
+            }
+            None => connect_async_tls_with_config(url, None, true, Some(connector)).await,
+        };
+        let (stream, _) = connected.map_err(broken)?;
 
         let mut socket = Self { stream, last_id: 0, tap_events: VecDeque::new() };
         // The token goes only to what has introduced itself as Home Assistant.

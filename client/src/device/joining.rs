@@ -11,7 +11,7 @@ use wristpass_protocol::link::{PairingLink, RelayUrl};
 use wristpass_protocol::pairing::{DeviceKind, Join, Joiner, Offer, Welcome};
 use wristpass_protocol::text;
 
-use super::{Account, Device, PairedHost};
+use super::{Account, Device, DeviceFile, PairedHost};
 use crate::files;
 use crate::home::Home;
 use crate::outbox::{self, Message};
@@ -22,8 +22,9 @@ const WELCOME_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Device {
     /// The host that made `link`, if the link can still be used. This uses nothing up.
-    pub async fn host_of(link: &PairingLink) -> Result<PairedHost> {
-        let offer = Relay::new(&link.relay, None)?.offer(link.secret.id()).await?.offer;
+    pub async fn host_of(home: &Home, link: &PairingLink) -> Result<PairedHost> {
+        let relay = Relay::new(&link.relay, None)?.with_proxy_credentials_of(home);
+        let offer = relay.offer(link.secret.id()).await?.offer;
         let offer = Offer::verify(&offer, &link.secret, link.host)
             .context("what the relay sent is not from the host that made this link, so nothing was paired. Run `wristpass pair` again, and copy the whole link")?;
         Ok(PairedHost { name: text::visible_line(&offer.name), keys: offer.keys })
@@ -39,15 +40,16 @@ impl Device {
         stop: impl Future<Output = ()>,
     ) -> Result<String> {
         let name = text::name(name)?;
-        let (pairing, host) = (link.secret.id(), Self::host_of(link).await?);
+        let (pairing, host) = (link.secret.id(), Self::host_of(home, link).await?);
 
         // The keys are on disk before the host learns of them.
         let path = Self::path(home);
-        let (keys, account) = files::update(&path, |device: &mut Self| {
+        let (keys, account) = files::update(&path, |device: &mut DeviceFile| {
             Ok((device.keys.clone(), device.account(&link.relay).clone()))
         })?;
         outbox::cancel(home, &Message::Leave { host: link.host })?;
-        let (relay, id) = (account.connect()?, account.token.device_id());
+        let relay = account.connect()?.with_proxy_credentials_of(home);
+        let id = account.token.device_id();
         let devices = vec![Joiner { id, name, kind, keys: keys.public() }];
         let join = Join { devices }.vouch(&link.secret, &keys, &host.keys);
         let request = JoinRequest { join, tokens: vec![account.token] };
@@ -62,7 +64,7 @@ impl Device {
             let address = Address::to_device(link.host, pairing.into(), id);
             let opened = welcome.open::<Welcome>(&address, &host.keys, &keys);
             opened.context("the confirmation of the pairing is not from the host that made this link, so it was refused. Run `wristpass pair` again")?;
-            files::update(&path, |device: &mut Self| {
+            files::update(&path, |device: &mut DeviceFile| {
                 device.forget(link.host);
                 device.account(&link.relay).hosts.push(host.clone());
                 Ok(host.name.clone())
@@ -81,7 +83,9 @@ impl Device {
         }
         paired
     }
+}
 
+impl DeviceFile {
     fn account(&mut self, relay: &RelayUrl) -> &mut Account {
         let known = self.accounts.iter().position(|account| account.relay == *relay);
         let index = known.unwrap_or_else(|| {

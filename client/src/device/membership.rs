@@ -27,8 +27,8 @@ impl Device {
     /// One for each relay at which this device has a host.
     pub fn memberships(&self) -> Result<Vec<Membership>> {
         let connect = |account: &Account| {
-            let (relay, keys) = (account.connect()?, self.keys.clone());
-            Ok(Membership { relay, account: account.clone(), keys })
+            let relay = account.connect()?.with_proxy_credentials_of(&self.home);
+            Ok(Membership { relay, account: account.clone(), keys: self.keys.clone() })
         };
         self.accounts.iter().filter(|account| !account.hosts.is_empty()).map(connect).collect()
     }

@@ -37,10 +37,17 @@ use crate::home::Home;
 use crate::outbox::{self, Message};
 use crate::relay::Relay;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Device {
     pub keys: SecretKeys,
     pub accounts: Vec<Account>,
+    home: Home,
+}
+
+#[derive(Serialize, Deserialize)]
+struct DeviceFile {
+    keys: SecretKeys,
+    accounts: Vec<Account>,
 }
 
 /// What the device stores for one relay.
@@ -57,7 +64,7 @@ pub struct PairedHost {
     pub keys: PublicKeys,
 }
 
-impl Default for Device {
+impl Default for DeviceFile {
     fn default() -> Self {
         Self { keys: SecretKeys::generate(), accounts: Vec::new() }
     }
@@ -69,9 +76,19 @@ impl Device {
         home.data().join("device.json")
     }
 
+    /// The device of that home, whether or not it is paired with any host.
+    pub fn find(home: &Home) -> Result<Option<Self>> {
+        let file = files::load(&Self::path(home))?;
+        Ok(file.map(|DeviceFile { keys, accounts }| Self { keys, accounts, home: home.clone() }))
+    }
+
+    pub fn is_paired(&self) -> bool {
+        self.accounts.iter().any(|account| !account.hosts.is_empty())
+    }
+
     pub fn load(home: &Home) -> Result<Self> {
-        files::load::<Self>(&Self::path(home))?
-            .filter(|device| device.accounts.iter().any(|account| !account.hosts.is_empty()))
+        Self::find(home)?
+            .filter(Self::is_paired)
             .context("this terminal is not paired. Run `wristpass inbox join LINK --name NAME` with a link from `wristpass pair`")
     }
 
@@ -96,11 +113,11 @@ impl Device {
                 bail!("several hosts are named {name:?}. Give one's id: {}", ids.join(", "))
             }
         };
-        files::update(&Self::path(home), |device: &mut Self| {
+        files::update(&Self::path(home), |device: &mut DeviceFile| {
             device.forget(host);
             Ok(())
         })?;
-        let relay = account.connect()?;
+        let relay = account.connect()?.with_proxy_credentials_of(home);
         match relay.leave(host).await {
             Err(error) if error.is_transient() => {
                 outbox::send_later(home, &relay, Message::Leave { host })?;
@@ -109,7 +126,9 @@ impl Device {
             _ => Ok(()),
         }
     }
+}
 
+impl DeviceFile {
     fn forget(&mut self, host: HostId) {
         for account in &mut self.accounts {
             account.hosts.retain(|paired| paired.keys.fingerprint() != host);

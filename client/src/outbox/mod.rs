@@ -116,8 +116,9 @@ impl QueuedMessage {
         }
     }
 
-    fn connect(&self) -> Option<Relay> {
-        Some(Relay::new(&self.relay, self.token).ok()?.retrying(Retry::For(TRY_EACH_FOR)))
+    fn connect(&self, home: &Home) -> Option<Relay> {
+        let relay = Relay::new(&self.relay, self.token).ok()?.with_proxy_credentials_of(home);
+        Some(relay.retrying(Retry::For(TRY_EACH_FOR)))
     }
 
     /// Returns whether there is no more need to send it: the relay has it, or has refused it for good.
@@ -197,7 +198,7 @@ async fn keep_until_saved_or_sent(home: &Home, queued: &QueuedMessage) {
         && !queued.has_expired()
         && folder::save(home, queued).is_err()
     {
-        if let Some(relay) = queued.connect()
+        if let Some(relay) = queued.connect(home)
             && queued.send(&relay).await
         {
             return;

@@ -182,7 +182,7 @@ impl<'a> Sender<'a> {
             let own = self.waiting.values().filter(|it| destination.is_for(&it.saved.queued));
             let Some(next) = own.min_by_key(|waiting| waiting.place_in_line()) else { continue };
             let SavedMessage { path, queued } = next.saved.clone();
-            destination.client = destination.client.take().or_else(|| queued.connect());
+            destination.client = destination.client.take().or_else(|| queued.connect(self.home));
             let Some(relay) = destination.client.clone() else {
                 destination.rest();
                 continue;

@@ -10,20 +10,22 @@ use flate2::Compression;
 use flate2::bufread::GzEncoder;
 use http_body::Frame;
 use http_body_util::StreamBody;
-use reqwest::header::{self, HeaderMap, HeaderName};
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Body, Client, Method, RequestBuilder, StatusCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wristpass_protocol::api::Problem;
+use wristpass_protocol::api::{Problem, TOKEN_HEADER};
 use wristpass_protocol::text::{shortened, visible_line};
 use wristpass_protocol::time::Timestamp;
 
 use super::clock::Reading;
+use super::interception::{self, Carried};
 use super::policy::POLL_WAIT;
 use super::progress::Progress;
 use super::version::lacks_route;
 use super::{Relay, RelayError, Result};
-use crate::connecting::cause_of;
+use crate::connecting::{cause_of, is_tls_failure};
+use crate::forward_proxy::ForwardProxy;
 
 const MAX_RESPONSE_BYTES: usize = 8 * 1024 * 1024;
 /// A body is handed over in pieces, so that its progress can be seen.
@@ -121,9 +123,10 @@ impl Relay {
         let http = self.shared.lock().http.clone();
         let request = self.request(&http, call, number, progress.clone());
         async move {
-            let unreachable = |error: reqwest::Error| relay.unreachable(cause_of(&error));
+            let unreachable = |error| relay.failed(&error);
+            let (credentials, carried) = relay.credentials()?;
             let asked_at = Timestamp::now();
-            let mut incoming = request.send().await.map_err(unreachable)?;
+            let mut incoming = request.headers(credentials).send().await.map_err(unreachable)?;
             let mut response =
                 HttpResponse::without_body(incoming.status(), incoming.headers(), asked_at);
             while let Some(chunk) = incoming.chunk().await.map_err(unreachable)? {
@@ -135,7 +138,39 @@ impl Relay {
             }
             // Its connection works, and a new one would be no faster, even if it has seemed to stall.
             relay.shared.lock().http = http;
-            Ok(response)
+            let (url, headers) = (&relay.url, incoming.headers());
+            match interception::explain(url, carried, response.status, headers, &response.body) {
+                Some(explanation) => Err(RelayError::Proxy { url: url.to_string(), explanation }),
+                None => Ok(response),
+            }
+        }
+    }
+
+    /// The headers that show who calls, to a proxy and to the relay.
+    fn credentials(&self) -> Result<(HeaderMap, Carried)> {
+        let stored = self.proxy_credentials.as_ref().map(|it| it.headers_for(&self.url));
+        let stored = stored.transpose().map_err(|error| self.unreachable(format!("{error:#}")))?;
+        let mut headers = stored.unwrap_or_default();
+        let mut carried = if headers.is_empty() { Carried::Nothing } else { Carried::Credentials };
+        if let Some(token) = self.token {
+            let mut bearer =
+                HeaderValue::try_from(format!("Bearer {token}")).expect("a token is plain text");
+            bearer.set_sensitive(true);
+            if headers.contains_key(header::AUTHORIZATION) {
+                headers.insert(TOKEN_HEADER, bearer);
+                carried = Carried::CredentialsInPlaceOfToken;
+            } else {
+                headers.insert(header::AUTHORIZATION, bearer);
+            }
+        }
+        Ok((headers, carried))
+    }
+
+    fn failed(&self, error: &reqwest::Error) -> RelayError {
+        let (cause, has_no_way) = (cause_of(error), error.is_connect() && !is_tls_failure(error));
+        match ForwardProxy::for_url(&self.url).filter(|_| has_no_way) {
+            Some(proxy) => self.unreachable(format!("{cause}. {}", proxy.remedy())),
+            None => self.unreachable(cause),
         }
     }
 
@@ -156,9 +191,6 @@ impl Relay {
         }
         if call.is_compressed {
             request = request.header(header::CONTENT_ENCODING, "gzip");
-        }
-        if let Some(token) = self.token {
-            request = request.bearer_auth(token);
         }
         if let Some(body) = call.body.clone() {
             request = request

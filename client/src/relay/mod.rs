@@ -9,8 +9,10 @@ mod clock;
 mod device_sessions;
 mod exchange;
 mod host_sessions;
+mod interception;
 mod policy;
 mod progress;
+mod proxy_credentials;
 mod routes;
 mod upload;
 mod version;
@@ -32,8 +34,10 @@ use self::clock::RelayClock;
 use self::policy::AskedPause;
 pub(crate) use self::policy::LONGEST_PAUSE;
 pub use self::policy::{Retry, poll_until};
+pub use self::proxy_credentials::{Credential, ProxyCredentials};
 pub use self::routes::InboxQuery;
 use self::version::OLDEST_SUPPORTED;
+use crate::home::Home;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum RelayError {
@@ -41,6 +45,9 @@ pub enum RelayError {
     Unreachable { url: String, cause: String },
     #[error("{url} answered {status}, and not as a Wristpass relay would")]
     Nonsense { url: String, status: StatusCode },
+    /// A proxy has answered in the relay's place, or has kept the token from it.
+    #[error("a proxy in front of the relay at {url} {explanation}")]
+    Proxy { url: String, explanation: String },
     #[error("{}", problem.message)]
     Refused { status: StatusCode, problem: Problem },
     /// `version` is the relay's, if that is how it showed.
@@ -55,11 +62,11 @@ pub enum RelayError {
 }
 
 impl RelayError {
-    /// Whether the same call may succeed later. Nonsense may: a proxy or a hotel's login page
-    /// answers for as long as the relay is out of reach.
+    /// Whether the same call may succeed later. Nonsense may: a proxy answers for as long as the
+    /// relay is out of reach. And once a proxy lets the call through, the relay may still want it.
     pub fn is_transient(&self) -> bool {
         match self {
-            Self::Unreachable { .. } | Self::Nonsense { .. } => true,
+            Self::Unreachable { .. } | Self::Nonsense { .. } | Self::Proxy { .. } => true,
             Self::Refused { status, .. } => matches!(status.as_u16(), 408 | 429 | 500..),
             Self::TooOld { .. } | Self::TooOldForSessions { .. } => false,
         }
@@ -67,6 +74,10 @@ impl RelayError {
 
     pub fn is_too_old(&self) -> bool {
         matches!(self, Self::TooOld { .. })
+    }
+
+    pub fn is_from_proxy(&self) -> bool {
+        matches!(self, Self::Proxy { .. })
     }
 
     pub fn has_code(&self, code: &str) -> bool {
@@ -90,6 +101,7 @@ pub fn require_tls(url: &RelayUrl, allow_http: bool) -> anyhow::Result<()> {
 pub struct Relay {
     url: RelayUrl,
     token: Option<Token>,
+    proxy_credentials: Option<ProxyCredentials>,
     retry: Retry,
     call_status: Option<CallStatus>,
     shared: Arc<Mutex<Shared>>,
@@ -114,7 +126,13 @@ impl Relay {
             pause: None,
         };
         let shared = Arc::new(Mutex::new(shared));
-        Ok(Self { url: url.clone(), token, retry: Retry::Briefly, call_status: None, shared })
+        let (url, retry) = (url.clone(), Retry::Briefly);
+        Ok(Self { url, token, proxy_credentials: None, retry, call_status: None, shared })
+    }
+
+    /// Each call carries whatever that home then has for a proxy at this relay's origin.
+    pub fn with_proxy_credentials_of(self, home: &Home) -> Self {
+        Self { proxy_credentials: Some(ProxyCredentials::of(home)), ..self }
     }
 
     /// Shares what is known of the relay's clock with other processes, so that each can date its first

@@ -39,9 +39,10 @@ const POLL_SPACING: Duration = Duration::from_millis(250);
 /// When a call stops trying.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Retry {
-    /// For someone who waits at a terminal: after four failures, or ten seconds without progress.
+    /// For someone who waits at a terminal: after four failures, a proxy's refusal, or ten seconds
+    /// without progress.
     Briefly,
-    /// For a server that may be slow to answer: after four failures, or this long without progress.
+    /// For a server that may be slow to answer: the same, but after this long without progress.
     Patiently(Duration),
     /// After this long without progress.
     For(Duration),
@@ -144,7 +145,9 @@ impl Relay {
                 }
                 failures += 1;
                 let counts_failures = matches!(self.retry, Retry::Briefly | Retry::Patiently(_));
-                if counts_failures && failures == BRIEF_FAILURES {
+                // A proxy may lock out someone who repeats a wrong password.
+                let is_enough = failures == BRIEF_FAILURES || failure.is_from_proxy();
+                if counts_failures && is_enough {
                     return Err(failure);
                 }
                 call_status.note_failure(Instant::now(), failure);

@@ -51,6 +51,7 @@ impl Relay {
         // Under HTTP/2, a question on the upload's own connection would wait behind the body.
         let apart = Self::new(&self.url, self.token);
         let apart = apart.map_err(|error| self.unreachable(format!("{error:#}")))?;
+        let apart = Self { proxy_credentials: self.proxy_credentials.clone(), ..apart };
         loop {
             if self.asked_pause().is_none() {
                 let asked_at = Instant::now();

@@ -49,7 +49,7 @@ async fn health(host: &Host) -> Result<Health, Finding> {
         Ok(_) => format!(
             "{url} is not the relay that enrolled this host. Restore its data, or enrol again with `wristpass setup --replace INVITE`"
         ),
-        Err(error) if error.is_too_old() => error.to_string(),
+        Err(error) if error.is_too_old() || error.is_from_proxy() => error.to_string(),
         Err(error) if url.is_loopback() => format!("{error}. Start it with `wristpass up`"),
         Err(error) => {
             format!("{error}. Check that it runs. If it has moved, run `wristpass move URL`")

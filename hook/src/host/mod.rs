@@ -58,6 +58,7 @@ pub(crate) fn devices_file(home: &Home) -> PathBuf {
 impl Host {
     fn new(home: &Home, identity: Identity) -> Result<Self> {
         let relay = Relay::new(&identity.relay, Some(identity.token))?
+            .with_proxy_credentials_of(home)
             .keeping_its_clock_in(home.data().join("relay-clock.json"));
         Ok(Self { home: home.clone(), id: identity.keys.public().fingerprint(), identity, relay })
     }
@@ -93,7 +94,8 @@ impl Host {
     pub async fn enrol(home: &Home, invite: &Invite, name: Option<&str>) -> Result<Self> {
         let default_name = name.is_none();
         let name = name.map_or_else(|| Ok(machine_name()), text::name)?;
-        let relay_id = Relay::new(&invite.relay, None)?.health().await?.id;
+        let as_stranger = Relay::new(&invite.relay, None)?.with_proxy_credentials_of(home);
+        let relay_id = as_stranger.health().await?.id;
 
         // An invite works once, so the keys are saved first: a lost reply can then be asked again.
         let draft_path = home.data().join("enrolling.json");
@@ -148,7 +150,7 @@ impl Host {
 
     /// Checks, without sending the token, that this host's relay answers at `url`.
     pub async fn recognise(&self, url: &RelayUrl) -> Result<()> {
-        self.recognise_through(&Relay::new(url, None)?).await
+        self.recognise_through(&Relay::new(url, None)?.with_proxy_credentials_of(&self.home)).await
     }
 
     /// The same, with a client that the caller has prepared.

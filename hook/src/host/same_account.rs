@@ -5,7 +5,7 @@
 //! which know nothing of each other. So `pair` listens on a local socket, and a device that reaches
 //! it there says where it keeps its key.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
@@ -102,11 +102,11 @@ pub(crate) fn readable_keys<'a>(
 ) -> Result<Vec<(&'a PairedDevice, PathBuf)>> {
     let known: KnownHomes = files::load(&known_homes_file(home))?.unwrap_or_default();
     let homes = obvious_homes(home).chain(known.folders.iter().filter_map(|it| Home::at(it).ok()));
-    let key_files: BTreeSet<PathBuf> =
-        homes.flat_map(|home| [Device::path(&home), Device::path(&home.of_bridge())]).collect();
-    let owner = |file: PathBuf| {
-        let keys = files::load::<Device>(&file).ok()??.keys.public();
+    let homes = homes.flat_map(|home| [home.of_bridge(), home]);
+    let by_key_file: BTreeMap<_, _> = homes.map(|home| (Device::path(&home), home)).collect();
+    let owner = |(file, home): (PathBuf, Home)| {
+        let keys = Device::find(&home).ok()??.keys.public();
         Some((devices.all().iter().find(|device| device.keys == keys)?, file))
     };
-    Ok(key_files.into_iter().filter_map(owner).collect())
+    Ok(by_key_file.into_iter().filter_map(owner).collect())
 }

@@ -9,6 +9,7 @@ mod host;
 mod open;
 mod poll;
 mod sessions;
+mod token_header;
 mod visit;
 mod web;
 
@@ -69,6 +70,7 @@ pub(crate) fn router(relay: Arc<Shared>) -> Router {
         .route("/v1/host/devices/{id}", delete(host::revoke))
         .method_not_allowed_fallback(async || Refusal::MethodNotAllowed)
         .fallback(web::asset)
+        .layer(axum::middleware::from_fn(token_header::accept))
         .layer(axum::middleware::map_response(harden))
         .layer(axum::middleware::from_fn_with_state(relay.clone(), visit::attend))
         .with_state(relay)

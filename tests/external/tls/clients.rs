@@ -5,6 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::thread;
 
 use wristpass_rig::process::Process;
+use wristpass_rig::proxy::socks::{PASSWORD, SocksProxy};
 use wristpass_rig::sandbox::{Sandbox, read, write};
 
 use super::files::serve;
@@ -14,8 +15,9 @@ use super::machine::{Machine, URL, Waiting};
 fn a_certificate_is_refused_until_the_system_trusts_its_root() {
     let machine = Machine::new();
     let _relay = serve(&machine, URL);
-    let (invite, host) = (machine.invite(), Sandbox::default());
-    host.run(&["setup", &invite]).fails_with("certificate");
+    let (invite, mut host) = (machine.invite(), Sandbox::default());
+    host.env.push(("NODE_EXTRA_CA_CERTS".into(), machine.path("roots.pem")));
+    host.run(&["setup", &invite]).fails_with("set SSL_CERT_FILE");
 
     // For this test's mount namespace alone.
     write(machine.path("system/ca-certificates.crt"), read(&machine.roots));
@@ -44,6 +46,29 @@ fn https_proxy_is_used_unless_no_proxy_names_the_relay() {
     exempt.run(&["setup", &invite]).fails_with("can't reach the relay");
     Waiting::new(&invite, behind_the_proxy("HTTPS_PROXY"), behind_the_proxy("https_proxy"))
         .approve();
+}
+
+#[test]
+fn a_socks_proxy_gets_its_password_and_under_socks5h_the_relays_name() {
+    let (machine, proxy) = (Machine::new(), SocksProxy::start());
+    let behind_the_proxy = |scheme, password| {
+        let mut client = machine.client();
+        client.env.push(proxy.variable(scheme, password));
+        client
+    };
+    for (scheme, url, asked_for) in [
+        ("socks5h", "https://outside.example.com", "outside.example.com"),
+        ("socks5", URL, "127.0.0.1"),
+    ] {
+        let _relay = serve(&machine, url);
+        let invite = machine.invite();
+        let refused = behind_the_proxy(scheme, "hunter22x").run(&["setup", &invite]);
+        let refused = refused.fails_with(&format!("the proxy {scheme}://127.0.0.1:"));
+        assert!(!refused.stderr.contains("hunter22x"), "{}", refused.stderr);
+        let client = || behind_the_proxy(scheme, PASSWORD);
+        Waiting::new(&invite, client(), client()).approve();
+        assert!(proxy.has_led_to(asked_for));
+    }
 }
 
 fn tunnel(mut client: TcpStream) {

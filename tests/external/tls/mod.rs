@@ -7,4 +7,5 @@ mod files;
 mod machine;
 mod pebble;
 mod proxies;
+mod sign_in;
 mod systemd;

@@ -12,7 +12,7 @@ use super::pebble;
 const ATTEMPTS: usize = 20;
 
 /// With the settings that the proxy's file asks for in its opening comment.
-fn relay_behind(machine: &Machine, proxy_file: &str) -> Daemon {
+pub(super) fn relay_behind(machine: &Machine, proxy_file: &str) -> Daemon {
     let settings = proxy_file.lines().filter_map(|line| line.strip_prefix("#     "));
     let settings: Vec<_> = settings.collect();
     machine.configure(&format!("{}\nlimits.attempts_per_minute = {ATTEMPTS}", settings.join("\n")));
@@ -70,10 +70,7 @@ fn an_approval_goes_through_caddy() {
     );
 }
 
-#[test]
-fn an_approval_goes_through_nginx() {
-    let (machine, site) = (Machine::new(), deployed("nginx.conf"));
-    let _relay = relay_behind(&machine, &site);
+pub(super) fn start_nginx(machine: &Machine, site: &str) -> Daemon {
     machine.certify(&format!("letsencrypt/live/{DOMAIN}"), &[DOMAIN]);
     let site = site.replace("/etc/letsencrypt", &machine.path("letsencrypt"));
     let scratch = ["client_body", "fastcgi", "proxy", "scgi", "uwsgi"];
@@ -81,6 +78,12 @@ fn an_approval_goes_through_nginx() {
     let (prefix, file) = (machine.path(""), machine.path("nginx.conf"));
     let own = "daemon off; master_process off; user root; pid nginx.pid; events {}";
     write(&file, format!("{own} http {{ access_log off; {scratch}\n{site} }}"));
-    let nginx = machine.program("nginx", &["-e", "stderr", "-p", &prefix, "-c", &file]);
-    all_works_through(&machine, &mut Daemon::start(nginx));
+    Daemon::start(machine.program("nginx", &["-e", "stderr", "-p", &prefix, "-c", &file]))
+}
+
+#[test]
+fn an_approval_goes_through_nginx() {
+    let (machine, site) = (Machine::new(), deployed("nginx.conf"));
+    let _relay = relay_behind(&machine, &site);
+    all_works_through(&machine, &mut start_nginx(&machine, &site));
 }

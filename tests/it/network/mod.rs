@@ -5,6 +5,8 @@ mod distant;
 mod outages;
 mod outbox;
 mod property;
+mod sign_in;
+mod socks;
 mod stalls;
 mod uploads;
 

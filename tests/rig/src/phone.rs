@@ -58,7 +58,7 @@ impl Phone {
     }
 
     pub fn from(inbox: Terminal) -> Self {
-        let Device { keys, accounts } = inbox.device();
+        let Device { keys, accounts, .. } = inbox.device();
         Self {
             inbox,
             id: accounts[0].token.device_id(),

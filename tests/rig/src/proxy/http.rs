@@ -55,6 +55,8 @@ pub enum Fault {
     CutWhenIdle(Duration),
     /// The request never arrives. The proxy answers 503, with a `Retry-After` of so many seconds.
     Busy(u32),
+    /// The request never arrives. The proxy answers with this status line, header and body.
+    Intercept([&'static str; 3]),
 }
 
 /// Is asked once for each request and once for each reply, with the call.
@@ -244,7 +246,7 @@ async fn carry(caller: TcpStream, relay: TcpStream, state: Arc<Mutex<State>>) ->
 /// Returns whether the whole message was passed on.
 async fn deliver(message: &[u8], to: &mut Connection, fault: Option<Fault>) -> io::Result<bool> {
     match fault {
-        Some(Fault::Stall | Fault::Cut | Fault::Busy(_)) => return Ok(false),
+        Some(Fault::Stall | Fault::Cut | Fault::Busy(_) | Fault::Intercept(_)) => return Ok(false),
         Some(Fault::HalfOpen) => {
             return to.write_all(&message[..message.len() / 2]).await.map(|()| false);
         }
@@ -268,6 +270,12 @@ async fn strand(mut caller: Connection, relay: Connection, fault: Option<Fault>)
             let headers =
                 format!("retry-after: {seconds}\r\ncontent-length: 0\r\nconnection: close");
             caller.write_all(format!("HTTP/1.1 503 Busy\r\n{headers}\r\n\r\n").as_bytes()).await?;
+        }
+        Some(Fault::Intercept([status, header, body])) => {
+            let headers =
+                format!("{header}\r\ncontent-length: {}\r\nconnection: close", body.len());
+            let reply = format!("HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}");
+            caller.write_all(reply.as_bytes()).await?;
         }
         Some(Fault::Stall) => hang_up(&mut caller).await,
         Some(Fault::HalfOpen) => {

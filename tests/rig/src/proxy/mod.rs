@@ -2,9 +2,11 @@
 //! carries TLS too. [`http::HttpProxy`] sees each request and reply, and can pick one to lose or edit.
 //! [`uplink::Uplink`] is a line of a given speed, which all of a host's connections share.
 //! [`forwarding::ForwardingProxy`] is what puts a relay on the internet.
+//! [`socks::SocksProxy`] is the way out of a network.
 
 pub mod forwarding;
 pub mod http;
+pub mod socks;
 pub mod tcp;
 pub mod uplink;
 
@@ -31,19 +33,28 @@ impl Listener {
         server_url: &str,
         carry: impl Fn(TcpStream, TcpStream) -> F + Clone + Send + 'static,
     ) -> Self {
+        let server = server_url.split_once("://").expect("a URL has a scheme").1.to_owned();
+        Self::serve(address, move |caller| {
+            let (server, carry) = (server.clone(), carry.clone());
+            async move {
+                let server = TcpStream::connect(server).await?;
+                caller.set_nodelay(true).and(server.set_nodelay(true))?;
+                carry(caller, server).await
+            }
+        })
+    }
+
+    fn serve<F: Future<Output = io::Result<()>> + Send + 'static>(
+        address: &str,
+        serve_one: impl Fn(TcpStream) -> F + Send + 'static,
+    ) -> Self {
         let socket = std::net::TcpListener::bind(address).expect("the proxy's address is free");
         socket.set_nonblocking(true).expect("the socket is open");
         let address = socket.local_addr().expect("the socket is bound").to_string();
-        let server = server_url.split_once("://").expect("a URL has a scheme").1.to_owned();
         let accept = async move {
             let socket = TcpListener::from_std(socket).expect("the socket listens");
             while let Ok((caller, _)) = socket.accept().await {
-                let (server, carry) = (server.clone(), carry.clone());
-                tokio::spawn(async move {
-                    let server = TcpStream::connect(server).await?;
-                    caller.set_nodelay(true).and(server.set_nodelay(true))?;
-                    carry(caller, server).await
-                });
+                tokio::spawn(serve_one(caller));
             }
         };
         let (stop, stopped) = oneshot::channel();
