@@ -36,6 +36,7 @@ fn all_works_with(machine: &Machine, flags: &[&str], lines: &str) -> Host {
         said.extend([stored.stderr.clone(), stored.ok()]);
     }
     host.run(&["setup", &invite, "--name", "laptop"]).ok();
+    host.run(&["move", URL]).ok();
     device.pair(&host, "desk");
     let mut hook = host.hook(&bash(&format!("echo {}", "x".repeat(50_000))));
     device.answer(&device.card(), &["allow"]).ok();
