@@ -23,13 +23,7 @@ pub(crate) struct Log {
 
 impl Log {
     pub(crate) fn run(self, home: &Home) -> Result<()> {
-        for agent in agent::ALL {
-            agent
-                .diagnosis
-                .confirm_log(home)
-                .unwrap_or_else(|error| wristpass_hook::complain(&error));
-        }
-        let entries = log::Log(home).last(self.last.unwrap_or(usize::MAX))?;
+        let entries = confirmed_entries(home, self.last.unwrap_or(usize::MAX))?;
         if entries.is_empty() && !self.json && self.last != Some(0) {
             return print("Nothing has been asked yet.");
         }
@@ -37,6 +31,20 @@ impl Log {
             .iter()
             .try_for_each(|entry| if self.json { print_json(entry) } else { print(&text(entry)) })
     }
+}
+
+/// The last `count`, after the agents' own records have had their say on them.
+fn confirmed_entries(home: &Home, count: usize) -> Result<Vec<Entry>> {
+    let entries = log::Log(home).last(count)?;
+    let in_doubt: Vec<_> = entries.iter().filter(|it| !it.confirmed).map(|it| it.id).collect();
+    if in_doubt.is_empty() {
+        return Ok(entries);
+    }
+    for agent in agent::ALL {
+        let confirmed = agent.diagnosis.confirm_log(home, &in_doubt);
+        confirmed.unwrap_or_else(|error| wristpass_hook::complain(&error));
+    }
+    log::Log(home).last(count)
 }
 
 fn text(entry: &Entry) -> String {

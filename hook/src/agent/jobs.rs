@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use wristpass_cards::prompt::AgentName;
 use wristpass_client::home::Home;
+use wristpass_protocol::id::RequestId;
 use wristpass_risk::Guard;
 
 use super::finding::Finding;
@@ -99,8 +100,8 @@ pub trait Diagnosis: Sync {
     /// Has the user's own agent ask to delete a file, which only a tap allows. Says what happened.
     fn marker_test<'a>(&self, home: &'a Home) -> LocalFuture<'a, Result<String>>;
 
-    /// Corrects the log's entries where the agent's own records show that the terminal won.
-    fn confirm_log(&self, _home: &Home) -> Result<()> {
+    /// Corrects those of the log's entries where the agent's own records show that the terminal won.
+    fn confirm_log(&self, _home: &Home, _ids: &[RequestId]) -> Result<()> {
         Ok(())
     }
 }

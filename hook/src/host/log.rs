@@ -163,6 +163,10 @@ impl Log<'_> {
         self.0.data().join("log").join(name)
     }
 
+    fn evidence_file(&self, id: RequestId) -> PathBuf {
+        self.path(&format!("unconfirmed/{id}.json"))
+    }
+
     /// It waits for no other process: an entry is one write to the end of the file.
     pub fn add(&self, entry: &Entry) -> Result<()> {
         let current = self.path("current.jsonl");
@@ -194,20 +198,26 @@ impl Log<'_> {
     ) -> Result<()> {
         entry.confirmed = false;
         self.add(&entry)?;
-        let mut file = files::append(&self.path(&format!("unconfirmed/{}.json", entry.id)))?;
+        let mut file = files::append(&self.evidence_file(entry.id))?;
         Ok(file.write_all(&serde_json::to_vec(&Unconfirmed { entry, evidence })?)?)
     }
 
-    /// Has `look_up` check each unconfirmed entry that `is_wanted`, and any that is about to be given
-    /// up on, and corrects them.
+    /// The entries that may yet be confirmed.
+    pub(crate) fn unconfirmed(&self) -> Vec<RequestId> {
+        let files = fs::read_dir(self.path("unconfirmed")).into_iter().flatten().flatten();
+        files.filter_map(|file| file.path().file_stem()?.to_str()?.parse().ok()).collect()
+    }
+
+    /// Has `look_up` check each of these entries that `is_wanted` or is about to be given up on, and
+    /// corrects them.
     pub(crate) fn confirm_with<E: DeserializeOwned>(
         &self,
+        ids: &[RequestId],
         is_wanted: impl Fn(&E) -> bool,
         look_up: impl Fn(E) -> Confirmation,
     ) -> Result<()> {
-        for file in fs::read_dir(self.path("unconfirmed")).into_iter().flatten().flatten() {
-            let path = file.path();
-            let age = file.metadata().ok().and_then(|file| file.modified().ok()?.elapsed().ok());
+        for path in ids.iter().map(|&id| self.evidence_file(id)) {
+            let age = path.metadata().ok().and_then(|file| file.modified().ok()?.elapsed().ok());
             let mut done = age.is_some_and(|age| age > CONFIRM_WITHIN);
             let json = fs::read(&path).unwrap_or_default();
             if let Ok(Unconfirmed { entry, evidence }) = serde_json::from_slice(&json)

@@ -17,6 +17,7 @@ use super::dialog::ClaudeDialog;
 use super::event::{Asker, EventName, HookEvent};
 use super::process::{Claude, FrontEnd};
 use super::{elicitation, mcp, plan_modes, tools, transcript};
+use crate::host::log::Log;
 use crate::run::context::{Activity, AgentProcess, Context, Launch};
 use crate::run::events::{self, Feedback};
 use crate::run::{input, runtime};
@@ -209,7 +210,8 @@ fn feedback_json(Feedback { warning, stop_reason }: Feedback) -> Option<Value> {
 /// Checks only this session's entries, since each check reads a transcript.
 fn confirm_log(home: &Home, event: &HookEvent) {
     if let Some(path) = event.session_transcript() {
-        let confirmed = transcript::confirm_log(home, |search| search.is_in_session(path));
+        let ids = Log(home).unconfirmed();
+        let confirmed = transcript::confirm_log(home, &ids, |search| search.is_in_session(path));
         confirmed.unwrap_or_else(|error| complain(&error));
     }
 }

@@ -45,6 +45,7 @@ use anyhow::Result;
 use serde_json::Value;
 use wristpass_cards::prompt::AgentName;
 use wristpass_client::home::Home;
+use wristpass_protocol::id::RequestId;
 
 use self::process::Claude;
 use super::{Agent, Diagnosis, Gate, Gates, HookState, Installation, Installed, RunningSession};
@@ -191,7 +192,7 @@ impl Diagnosis for ClaudeCode {
         Box::pin(marker::run(home))
     }
 
-    fn confirm_log(&self, home: &Home) -> Result<()> {
-        transcript::confirm_log(home, |_| true)
+    fn confirm_log(&self, home: &Home, ids: &[RequestId]) -> Result<()> {
+        transcript::confirm_log(home, ids, |_| true)
     }
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use wristpass_client::home::Home;
+use wristpass_protocol::id::RequestId;
 use wristpass_protocol::time::Timestamp;
 
 use super::call::Call;
@@ -59,9 +60,13 @@ impl Search {
     }
 }
 
-/// Corrects the log's unconfirmed entries, where their transcripts say by now who decided.
-pub(super) fn confirm_log(home: &Home, is_wanted: impl Fn(&Search) -> bool) -> anyhow::Result<()> {
-    Log(home).confirm_with(is_wanted, |search| TranscriptWatch::new(search).confirmation())
+/// Corrects those of the log's entries, where their transcripts say by now who decided.
+pub(super) fn confirm_log(
+    home: &Home,
+    ids: &[RequestId],
+    is_wanted: impl Fn(&Search) -> bool,
+) -> anyhow::Result<()> {
+    Log(home).confirm_with(ids, is_wanted, |search| TranscriptWatch::new(search).confirmation())
 }
 
 #[derive(Debug)]
