@@ -36,10 +36,13 @@ fn a_picked_option_reaches_the_model() {
 }
 
 #[test]
-fn a_servers_form_comes_back_filled_in_with_each_reason_for_rejecting_it() {
+fn a_servers_form_is_checked_and_comes_back_filled_in_if_the_host_rejects_it() {
     let scene = Scene::paired();
     scene.host.configure("present_for = '0s'\nnotify_finished = false");
-    let call = tool("mcp__stub__ask", mcp::form());
+    let mut form = mcp::form();
+    // A device could take long over this pattern, so only the host checks it.
+    form["question"]["requestedSchema"]["properties"]["note"]["pattern"] = "^([^0-9]+ ?)*$".into();
+    let call = tool("mcp__stub__ask", form);
     let servers = json!({ "mcpServers": { "stub": { "command": mcp::server() } } }).to_string();
     let args = ["--allowedTools", "mcp__stub__ask", "--mcp-config", &servers];
     let claude = Claude::start(&scene.host, Script::default().on("deploy", &[&[&call]]), &args);
@@ -50,22 +53,22 @@ fn a_servers_form_comes_back_filled_in_with_each_reason_for_rejecting_it() {
     let write = |question: u8, words: &str| {
         watch.tell(json!({ "fillIn": { "question": question, "words": words } }));
     };
-    let answer_until_rejected_for = |reason: &str| {
-        watch.tell(json!({ "choose": { "choice": "answer" } }));
-        watch.wait_to_show(|screen| {
-            screen.waiting.first().is_some_and(|card| card.why_asked_again.contains(reason))
-        });
-    };
+    let answer = || watch.tell(json!({ "choose": { "choice": "answer" } }));
     watch.open_card();
-    watch.tell(json!({ "fillIn": { "question": 0, "option": 0 } }));
-    write(1, "Say \"zebra\"");
+    for question in [0, 3] {
+        watch.tell(json!({ "fillIn": { "question": question, "option": 0 } }));
+    }
+    write(1, "Say 7");
     write(2, "9");
-    write(3, "Perhaps");
-    answer_until_rejected_for("“replicas” takes a whole number");
-    write(2, "3");
-    answer_until_rejected_for("“warm” takes one of its options");
-    write(3, "Yes");
-    watch.tell(json!({ "choose": { "choice": "answer" } }));
+    answer();
+    write(2, "3 ");
+    answer();
+    watch.wait_to_show(|screen| {
+        let reason = screen.waiting.first().map(|card| &card.why_asked_again);
+        reason.is_some_and(|it| it.contains("“Release note” takes") && !it.contains("replicas"))
+    });
+    write(1, "Say \"zebra\"");
+    answer();
     let result = claude.model.wait_for_result(&call);
     assert!(result.contains(mcp::CONTENT), "{result}");
 }
