@@ -60,7 +60,7 @@ async function atEverySize(phone, name, look) {
 }
 
 function outcomeStaysInView(phone, name) {
-  const outcome = phone.page.locator(".outcome strong").last();
+  const outcome = phone.page.locator(".outcome:not(:empty)");
   return atEverySize(phone, `${name}-outcome`, async (where) => {
     assert.ok(await isInView(outcome), `the outcome is out of view on ${where}`);
     await phone.photograph(where);
@@ -99,6 +99,20 @@ test("at every size, the request comes before its buttons, and its outcome is in
     await page.locator("main.card").waitFor();
   }
 
+  await t.test("a notice that takes a reply", async () => {
+    host.takesReplies();
+    await open(finished(lines(30, (n) => `Checked item${n}.`)), "Notices");
+    await phone.control("Send").waitFor();
+    const substance = page.locator(".block").getByText("item0");
+    await atEverySize(phone, "notice", async (where) => {
+      const early = await scrollUntil(substance, phone.control("Send"));
+      assert.deepEqual(early, [], `Send shows before the notice on ${where}`);
+    });
+    await page.getByLabel("Your reply").fill("Go on");
+    await phone.tap("Send");
+    await outcomeStaysInView(phone, "notice");
+  });
+
   for (const [name, [call, words, refusal = "Deny"]] of Object.entries(cardsFor(host))) {
     await t.test(name, async () => {
       await open(call);
@@ -120,19 +134,6 @@ test("at every size, the request comes before its buttons, and its outcome is in
       await outcomeStaysInView(phone, name);
     });
   }
-
-  await t.test("a notice that takes a reply", async () => {
-    host.takesReplies();
-    await open(finished(lines(30, (n) => `Checked item${n}.`)), "Notices");
-    const substance = page.locator(".block").getByText("item0");
-    await atEverySize(phone, "notice", async (where) => {
-      const early = await scrollUntil(substance, phone.control("Send"));
-      assert.deepEqual(early, [], `Send shows before the notice on ${where}`);
-    });
-    await page.getByLabel("Your reply").fill("Go on");
-    await phone.tap("Send");
-    await outcomeStaysInView(phone, "notice");
-  });
 
   await t.test("an answer that is not sent, and is then withdrawn", async () => {
     await open(plan(PLAN.repeat(4)));

@@ -49,7 +49,8 @@ export const tooWide = (page) =>
 /** Runs in the page. Whether the middle of an element's first line is on screen, and not covered. */
 function shows(element) {
   const range = new Range();
-  range.selectNodeContents(element);
+  // An outcome's words are drawn anew as it changes, so they can't be found ahead of this.
+  range.selectNodeContents(element.querySelector("strong") ?? element);
   const [{ x, y, width, height }] = range.getClientRects();
   // No point finds a control that the app's guard has not released.
   element.style.pointerEvents = "auto";
