@@ -127,7 +127,10 @@ test("Withdraw says that it came too late if the worker has just let the answer 
   await phone.page.evaluate(async () => {
     const { store } = await import("./device/store.js");
     const [tap] = await store.taps.all();
+    const { postMessage } = BroadcastChannel.prototype;
+    BroadcastChannel.prototype.postMessage = () => {};
     await store.taps.put(`${tap.host}/${tap.request}`, { ...tap, state: "unsent" });
+    BroadcastChannel.prototype.postMessage = postMessage;
   });
   await phone.tap("Withdraw");
   await phone.sees("can no longer be withdrawn");
