@@ -118,6 +118,23 @@ fn a_watch_draws_who_asks_a_plans_table_and_every_danger() {
     );
 }
 
+/// It is too long to be sent as parts, so the Watch has to unfold the host's outline.
+#[test]
+fn a_long_plan_keeps_its_table_and_its_drawing() {
+    let scene = Scene::paired();
+    let drawing = ["┌────────────────────────────┐", "│ hook  ->  relay  ->  watch │"];
+    let rows: String = (1..=600).map(|row| format!("| `é{row}` | **High** |\n")).collect();
+    let markdown =
+        format!("```\n{}\n```\n\n| File | Risk |\n|---|---|\n{rows}", drawing.join("\n"));
+    let plan = tool("Write", json!({ "file_path": PLAN_FILE, "content": markdown }));
+    let script = Script::default().on("plan it", &[&[&plan], &[&tool("ExitPlanMode", json!({}))]]);
+    let _claude = Claude::start(&scene.host, script, &["plan it", "--permission-mode", "plan"]);
+
+    let body = &scene.watch().open_card().waiting[0].body;
+    assert_eq!(body[..2], drawing);
+    assert_eq!(body[1200..], ["File: é600", "Risk: High"]);
+}
+
 #[test]
 fn a_stop_is_confirmed_as_a_stop() {
     let scene = Scene::paired();

@@ -137,6 +137,7 @@ struct DraftTests {
         if wereSent { form.choose(form.card.choices[0]) }
         await model.catchUp()
         #expect(!form.isPicked(0, of: 0) && form[ownWords: 1].isEmpty)
+        #expect(model.undeliveredReplies.map(\.text) == ["eighty"])
     }
 
     @Test func thePicksThatCountedStillShow() async throws {
@@ -145,6 +146,6 @@ struct DraftTests {
         form.choose(form.card.choices[0])
         try await until { model.status(of: request.key)?.isSettled == true }
         #expect(try await isFilledIn(phone.openForm(request)))
-        #expect(model.drafts.draft(for: request.key) == nil)
+        #expect(model.drafts.draft(for: request.key) == nil && model.undeliveredReplies.isEmpty)
     }
 }

@@ -93,10 +93,11 @@ final class Drafts {
         guard let record = records[key] else { return }
         let draft = record.draft
         if let earlier = draft.reusedReply, earlier.request != key { keptReplies.remove(earlier) }
-        let response = outbox.taps[key]?.response
-        let answers = response?.picks == nil ? record.answers?.joined(separator: "\n") : nil
+        let tap = outbox.taps[key]
+        let answers =
+            tap?.mayHaveDeliveredPicks == true ? nil : record.answers?.joined(separator: "\n")
         let texts = [draft.reason, draft.note, draft.replyText, answers]
-        for text in texts.compactMap({ $0?.unlessBlank }) where text != response?.text {
+        for text in texts.compactMap({ $0?.unlessBlank }) where text != tap?.response.text {
             keptReplies.keep(
                 text, for: key, origin: record.origin, sessionKey: record.sessionKey,
                 refusal: "You had not sent it when its card went away.")
@@ -110,5 +111,11 @@ final class Drafts {
 
     private func remove(_ key: RequestKey) {
         if records.removeValue(forKey: key) != nil { try? files.remove(key.description) }
+    }
+}
+
+extension Tap {
+    fileprivate var mayHaveDeliveredPicks: Bool {
+        response.picks != nil && !status.didNotCount && !status.offersChange
     }
 }

@@ -173,11 +173,7 @@ final class Inbox {
             guard let channel = channels.first(where: { $0.pairing.id == item.host }) else {
                 continue
             }
-            let entry = InboxEntry(item, from: channel, knownAs: entry(item.key))
-            fresh.append(entry)
-            if !item.isPending {
-                drafts.noteEnding(of: item.key, isForGood: item.isOverForGood(by: entry.receipt))
-            }
+            fresh.append(InboxEntry(item, from: channel, knownAs: entry(item.key)))
         }
         for entry in fresh { history.keep(entry) }
         let listed = Set(fresh.map(\.id))
@@ -186,6 +182,11 @@ final class Inbox {
             + fresh
         for entry in fresh {
             if let receipt = entry.receipt { outbox.note(receipt, for: entry.id) }
+        }
+        // After the receipts, which say whether a draft's words have arrived.
+        for item in items where !item.isPending && listed.contains(item.key) {
+            let isForGood = item.isOverForGood(by: entry(item.key)?.receipt)
+            drafts.noteEnding(of: item.key, isForGood: isForGood)
         }
     }
 
