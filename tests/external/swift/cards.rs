@@ -36,13 +36,10 @@ fn a_picked_option_reaches_the_model() {
 }
 
 #[test]
-fn a_servers_form_is_checked_and_comes_back_filled_in_if_the_host_rejects_it() {
+fn a_servers_form_is_sent_only_once_its_typo_is_put_right() {
     let scene = Scene::paired();
     scene.host.configure("present_for = '0s'\nnotify_finished = false");
-    let mut form = mcp::form();
-    // A device could take long over this pattern, so only the host checks it.
-    form["question"]["requestedSchema"]["properties"]["note"]["pattern"] = "^([^0-9]+ ?)*$".into();
-    let call = tool("mcp__stub__ask", form);
+    let call = tool("mcp__stub__ask", mcp::form());
     let servers = json!({ "mcpServers": { "stub": { "command": mcp::server() } } }).to_string();
     let args = ["--allowedTools", "mcp__stub__ask", "--mcp-config", &servers];
     let claude = Claude::start(&scene.host, Script::default().on("deploy", &[&[&call]]), &args);
@@ -58,16 +55,12 @@ fn a_servers_form_is_checked_and_comes_back_filled_in_if_the_host_rejects_it() {
     for question in [0, 3] {
         watch.tell(json!({ "fillIn": { "question": question, "option": 0 } }));
     }
-    write(1, "Say 7");
-    write(2, "9");
-    answer();
-    write(2, "3 ");
-    answer();
-    watch.wait_to_show(|screen| {
-        let reason = screen.waiting.first().map(|card| &card.why_asked_again);
-        reason.is_some_and(|it| it.contains("“Release note” takes") && !it.contains("replicas"))
-    });
     write(1, "Say \"zebra\"");
+    write(2, "9");
+    let screen = answer();
+    let was_refused = !screen.waiting[0].why_asked_again.is_empty();
+    assert!(!was_refused && screen.pending_answers.is_empty(), "{screen:#?}");
+    write(2, "3 ");
     answer();
     let result = claude.model.wait_for_result(&call);
     assert!(result.contains(mcp::CONTENT), "{result}");
