@@ -31,7 +31,7 @@ pub(super) fn explain(
     let is_bad_invite =
         || serde_json::from_slice(body).is_ok_and(|it: Problem| it.code == "bad_invite");
     let did = match status.as_u16() {
-        401 if mentions(header::WWW_AUTHENTICATE, "realm=\"wristpass\"") => {
+        401 if mentions(header::WWW_AUTHENTICATE, "Bearer realm=\"wristpass\"") => {
             let is_token_lost = carried == Carried::CredentialsInPlaceOfToken
                 && !headers.contains_key(TOKEN_HEADER);
             return is_token_lost.then(|| format!(

@@ -30,6 +30,7 @@ fn each_way_of_asking_for_a_sign_in_is_named_as_the_proxys_and_unpairs_no_one() 
     for reply in [
         ["200 OK", "content-type: text/html; charset=utf-8", "<h1>Sign in</h1>"],
         ["401 Unauthorized", JSON, LOOK_ALIKE],
+        ["401 Unauthorized", "www-authenticate: Basic realm=\"wristpass\"", "<h1>401</h1>"],
         ["403 Forbidden", JSON, LOOK_ALIKE],
         ["407 Proxy Authentication Required", "proxy-authenticate: Basic", ""],
         ["302 Found", "location: /sign-in", ""],
