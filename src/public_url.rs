@@ -1,6 +1,6 @@
 //! Whether devices would reach the relay at its public address. `up`, `pair` and `doctor` all ask.
 
-use std::net::IpAddr;
+use std::net::{Ipv4Addr, Ipv6Addr};
 
 use anyhow::Result;
 use wristpass_hook::doctor::checks::{Finding, Grade};
@@ -8,7 +8,7 @@ use wristpass_hook::host::Host;
 use wristpass_protocol::link::RelayUrl;
 use wristpass_server::{Config, Overrides};
 
-use crate::tailscale::{self, Audience, Route};
+use crate::tailscale::{Audience, Route};
 use crate::terminal::note;
 
 /// Fails if they wouldn't. Where this machine can't tell, it says so, and leaves the proof to them.
@@ -24,22 +24,16 @@ pub(crate) async fn require_reachable(host: &Host) -> Result<()> {
 /// The same for `doctor`.
 pub(crate) async fn findings(host: &Host) -> Vec<Finding> {
     let Some(url) = &host.identity.public_url else { return Vec::new() };
-    let reach = match Route::find(host, url).await {
+    match Route::find(host, url).await {
         Ok(None) => {
             let reached = host.recognise(url).await;
-            Finding::of("relay", reached.map(|()| format!("devices reach it at {url}")))
+            vec![Finding::of("relay", reached.map(|()| format!("devices reach it at {url}")))]
         }
-        Ok(Some(route)) => route_finding(host, url, &route).await,
-        Err(error) => Finding::of("tailscale", Err(error)),
-    };
-    let proxy = tailscale::proxy_address(host, url).await;
-    let shared_limit = proxy.filter(|&proxy| is_untrusted(host, proxy)).map(|_| {
-        Grade::Warning.on(
-            "tailscale",
-            "the relay takes all callers for one, so a stranger could crowd your devices out. Run `wristpass up`",
-        )
-    });
-    [reach].into_iter().chain(shared_limit).collect()
+        Ok(Some(route)) => {
+            [route_finding(host, url, &route).await].into_iter().chain(distrust(host)).collect()
+        }
+        Err(error) => vec![Finding::of("tailscale", Err(error))],
+    }
 }
 
 async fn route_finding(host: &Host, url: &RelayUrl, route: &Route) -> Finding {
@@ -59,10 +53,15 @@ fn unconfirmed(error: &anyhow::Error) -> String {
     )
 }
 
-/// Settings that can't be read are for `relay check` to explain.
-fn is_untrusted(host: &Host, proxy: IpAddr) -> bool {
+/// The relay believes Tailscale about who calls, unless its settings list only other proxies. Settings
+/// that can't be read are for `relay check` to explain.
+fn distrust(host: &Host) -> Option<Finding> {
     let data = host.home.relay_data();
-    data.exists()
-        && Config::load(Overrides { data, allow_http: true, ..Overrides::default() })
-            .is_ok_and(|config| !config.trusted_proxies.iter().any(|it| it.contains(proxy)))
+    let config = Config::load(Overrides { data, allow_http: true, ..Overrides::default() }).ok()?;
+    let is_ipv6 = host.relay.url().host().starts_with('[');
+    let proxy = if is_ipv6 { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() };
+    (!config.trusts_proxy(proxy)).then(|| {
+        let remedy = format!("Add \"{proxy}\" to trusted_proxies in relay.toml");
+        Grade::Warning.on("tailscale", format!("the relay takes all callers for one. {remedy}"))
+    })
 }

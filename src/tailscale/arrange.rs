@@ -10,7 +10,7 @@ use super::record::Record;
 use super::serve_config::Handler;
 use super::tailnet::Tailnet;
 use super::{Audience, check, question};
-use crate::terminal::{is_interactive, note};
+use crate::terminal::{confirm_deliberately, is_interactive, note};
 
 /// Enough for a feature that is off, a refusal without `sudo`, and a few lost races.
 const MOST_CHANGES: usize = 8;
@@ -116,6 +116,10 @@ fn announce(tailnet: &Tailnet, handler: &Handler, is_new: bool) {
         }
         _ => {}
     }
+    let is_public = |other: &&Handler| other.audience == Audience::Internet;
+    for other in tailnet.ours.iter().filter(is_public).filter(|other| other.url != handler.url) {
+        note(&format!("Warning: the relay is also on the internet at {}", other.url));
+    }
 }
 
 /// Puts back what is missing at the relay's address, and takes note of a handler that was made by
@@ -137,6 +141,13 @@ pub(crate) async fn repair(host: &Host, url: &RelayUrl) -> Result<()> {
         }),
     };
     let Some(audience) = audience else { return Ok(()) };
+    // The person may have removed it just so that the relay is no longer public.
+    if audience == Audience::Internet
+        && tailnet.ours.is_empty()
+        && !confirm_deliberately("The relay's Funnel has gone. Put it on the internet again?")?
+    {
+        return Ok(());
+    }
     publish(host, audience).await.map(drop)
 }
 

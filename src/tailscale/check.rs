@@ -1,6 +1,6 @@
 //! Whether a phone would get through Tailscale to the relay and, if not, why. It changes nothing.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -105,20 +105,4 @@ impl Route {
 /// Tailscale passes calls on only to a relay on this machine, under a name in its own domain.
 pub(super) fn may_be_tailscales(host: &Host, url: &RelayUrl) -> bool {
     host.has_own_relay() && url.is_https() && url.host().ends_with(".ts.net")
-}
-
-/// Where the relay sees Tailscale's proxy call from, if that is in front of it. This goes by the
-/// address, since a handler may be made by hand at any time.
-pub(crate) async fn proxy_address(host: &Host, url: &RelayUrl) -> Option<IpAddr> {
-    if !may_be_tailscales(host, url) {
-        return None;
-    }
-    if let Some(cli) = Cli::find()
-        && let Ok(tailnet) = Tailnet::look(&cli, host).await
-        && tailnet.config.forwards_tcp(url.port())
-    {
-        return None;
-    }
-    let is_ipv6 = host.relay.url().host().starts_with('[');
-    Some(if is_ipv6 { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() })
 }

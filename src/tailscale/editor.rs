@@ -46,13 +46,22 @@ impl<'a> Editor<'a> {
         let mut args = vec![audience.command().into(), "--bg".into(), format!("--https={port}")];
         args.extend((path != "/").then(|| format!("--set-path={path}")));
         args.push(target.to_string());
-        if let Outcome::ShowedLink = self.change(&args).await? {
-            // The command waits for the feature on some tailnets, and exits at once on others.
-            while self.cli.read::<Status>(&["status"]).await?.missing_feature(audience).is_some() {
-                tokio::time::sleep(LOOK_EVERY).await;
-            }
+        match self.change(&args).await? {
+            Outcome::ShowedLink => self.await_features(audience).await,
+            _ => Ok(()),
         }
-        Ok(())
+    }
+
+    /// Tailscale's command waits for them itself on some tailnets, and exits at once on others.
+    async fn await_features(&self, audience: Audience) -> Result<()> {
+        loop {
+            let status: Status = self.cli.read(&["status"]).await?;
+            status.require_ready()?;
+            if status.missing_feature(audience).is_none() {
+                return Ok(());
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
     }
 
     /// Without `--set-path`, this would remove every handler on the port.

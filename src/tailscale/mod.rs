@@ -20,7 +20,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::arrange::{offer, publish, repair, withdraw};
-pub(crate) use self::check::{Route, proxy_address};
+pub(crate) use self::check::Route;
 
 /// Who can reach the relay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

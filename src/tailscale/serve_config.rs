@@ -25,8 +25,6 @@ pub(super) struct ServeConfig {
 struct Port {
     #[serde(rename = "HTTPS")]
     is_https: bool,
-    #[serde(rename = "TCPForward")]
-    forward_to: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -64,12 +62,6 @@ impl Handler {
 impl ServeConfig {
     pub(super) fn uses(&self, port: u16) -> bool {
         self.ports.contains_key(&port) || self.foreground.values().any(|it| it.uses(port))
-    }
-
-    /// Whether the port passes bytes on as they are, so that callers write their own headers.
-    pub(super) fn forwards_tcp(&self, port: u16) -> bool {
-        self.ports.get(&port).is_some_and(|it| it.forward_to.is_some())
-            || self.foreground.values().any(|it| it.forwards_tcp(port))
     }
 
     /// Those for the machine of this name. One for an earlier name is never reached.

@@ -115,7 +115,8 @@ impl Status {
             Audience::Tailnet => (8444..8500).collect(),
             Audience::Internet => self.funnel_ports(),
         };
-        USUAL_PORTS.into_iter().filter(|&port| self.allows(audience, port)).chain(others).collect()
+        let usual = USUAL_PORTS.into_iter().filter(|&port| self.allows(audience, port));
+        usual.chain(others.into_iter().filter(|port| !USUAL_PORTS.contains(port))).collect()
     }
 
     /// Until Funnel is turned on, the tailnet doesn't say.
@@ -179,7 +180,7 @@ mod tests {
     fn funnel_gets_only_the_ports_that_the_tailnet_allows() {
         let ports = format!("{FUNNEL_PORTS}443,9000-9001");
         let status = status(json!({ "Self": { "CapMap": { ports: null } } }));
-        assert_eq!(status.ports_for(Audience::Internet), [443, 443, 9000, 9001]);
+        assert_eq!(status.ports_for(Audience::Internet), [443, 9000, 9001]);
         assert_eq!(status.ports_for(Audience::Tailnet)[..4], [8443, 10000, 443, 8444]);
     }
 

@@ -1,8 +1,8 @@
 //! Tailscale at one moment, as it concerns the relay: which handlers are ours, and where a new one
 //! could go.
 
-use std::io::ErrorKind;
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpStream};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use wristpass_hook::host::Host;
@@ -13,9 +13,11 @@ use super::record::Record;
 use super::serve_config::{Handler, ServeConfig};
 use super::status::Status;
 
+const LISTENER_WAIT: Duration = Duration::from_millis(500);
+
 pub(super) struct Tailnet {
     pub status: Status,
-    pub config: ServeConfig,
+    config: ServeConfig,
     /// The handlers that lead to the relay, or did before it moved. The one that devices use is first.
     pub ours: Vec<Handler>,
     /// The ports of addresses that devices may know.
@@ -55,8 +57,10 @@ impl Tailnet {
 
     /// A handler would also take the tailnet's callers away from a server that listens here itself.
     pub(super) fn is_free(&self, port: u16) -> bool {
+        // Binding wouldn't tell: Linux refuses port 443 to anyone but root, taken or not, and macOS
+        // allows it beside a server that listens on every address.
         let has_listener = |address| {
-            TcpListener::bind((address, port)).is_err_and(|it| it.kind() == ErrorKind::AddrInUse)
+            TcpStream::connect_timeout(&SocketAddr::new(address, port), LISTENER_WAIT).is_ok()
         };
         !self.config.uses(port) && !self.status.own_address().is_some_and(has_listener)
     }

@@ -120,23 +120,14 @@ impl Up {
 
     /// Arranges the address at which phones reach the relay, and tells the relay and the host.
     async fn settle_address(&self, host: Host, relay: &mut LocalRelay) -> Result<Host> {
-        let (data, before) = (host.home.relay_data(), relay.config()?);
         let url = self.arrange_tailscale(&host).await?;
-        if url != host.identity.public_url {
-            config::set_public_url(&data, url.as_ref())?;
+        if url == host.identity.public_url {
+            return Ok(host);
         }
-        if let Some(url) = &url
-            && let Some(proxy) = tailscale::proxy_address(&host, url).await
-            && !before.trusted_proxies.iter().any(|trusted| trusted.contains(proxy))
-        {
-            config::trust_proxy(&data, proxy)?;
-        }
-        let after = relay.config()?;
-        if after != before {
-            relay.restart(&host).await?;
-        }
+        config::set_public_url(&host.home.relay_data(), url.as_ref())?;
+        relay.restart(&host).await?;
         let local_url = host.relay.url().clone();
-        host.move_to(local_url, after.public_url).await
+        host.move_to(local_url, relay.config()?.public_url).await
     }
 
     /// Returns the public address that the relay then has.

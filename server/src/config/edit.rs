@@ -1,11 +1,11 @@
 //! Changes a configuration file in one step, keeping its other settings, its comments and any link
 //! to it.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use toml_edit::{Array, DocumentMut, Item, Table, Value};
+use toml_edit::{DocumentMut, Item, Table, Value};
 use wristpass_client::files;
 use wristpass_protocol::link::RelayUrl;
 
@@ -29,18 +29,6 @@ pub fn set_public_url(data: &Path, url: Option<&RelayUrl>) -> Result<()> {
     }
     change(&data.join(folder::CONFIG), |document| {
         document.remove("public_url");
-        Some(())
-    })
-}
-
-/// Adds an address to `trusted_proxies`.
-pub fn trust_proxy(data: &Path, proxy: IpAddr) -> Result<()> {
-    change(&data.join(folder::CONFIG), |document| {
-        let list = document.entry("trusted_proxies").or_insert(toml_edit::value(Array::new()));
-        let (list, proxy) = (list.as_array_mut()?, proxy.to_string());
-        if !list.iter().any(|listed| listed.as_str() == Some(&proxy)) {
-            list.push(proxy);
-        }
         Some(())
     })
 }

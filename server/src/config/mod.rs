@@ -17,7 +17,7 @@ use wristpass_client::toml_file;
 use wristpass_protocol::link::RelayUrl;
 
 pub(crate) use self::edit::edit;
-pub use self::edit::{remember, set_public_url, trust_proxy};
+pub use self::edit::{remember, set_public_url};
 pub use self::environment::variable_names;
 pub use self::network::Network;
 pub use self::sections::*;
@@ -149,7 +149,7 @@ impl Config {
 
     /// Plain HTTP from this machine is a hook's, or comes from the proxy that ended its TLS. So that
     /// proxy needs no listing.
-    pub(crate) fn trusts_proxy(&self, address: IpAddr) -> bool {
+    pub fn trusts_proxy(&self, address: IpAddr) -> bool {
         match &self.trusted_proxies[..] {
             [] => address.is_loopback() && !self.serves_tls(),
             listed => listed.iter().any(|proxies| proxies.contains(address)),

@@ -1,6 +1,6 @@
 //! What `up` asks about Tailscale at a terminal, and what it does to a relay that is the service.
 
-use wristpass_rig::sandbox::{read, write};
+use wristpass_rig::sandbox::read;
 use wristpass_rig::tailscale::{NAME, Tailscale};
 use wristpass_rig::tmux::Tmux;
 use wristpass_rig::wait::wait_until;
@@ -62,19 +62,15 @@ fn a_service_that_was_put_behind_funnel_by_hand_is_restarted_and_nothing_is_aske
     let (machine, tailscale) = machine_with_tailscale();
     let device = machine.set_up();
     tailscale.run(&format!("funnel --bg http://{}", machine.address)).ok();
-    machine.configure(&format!("listen = '{}'\npublic_url = 'https://{NAME}'\n", machine.address));
     machine.run(INSTALL).ok();
     let before = machine.pid();
-    // As 0.2.0's `up --public-url` did.
-    let identity = machine.wristpass_home.join("host.json");
-    let with_url = format!("{{\"public_url\": \"https://{NAME}\",");
-    write(&identity, read(&identity).replacen('{', &with_url, 1));
 
     let up = up(&machine);
-    up.wait_to_show("To pair another device");
+    up.wait_to_show("Scan this");
+    up.press(&["C-c"]);
     wait_until("`up` to exit", || !up.is_running());
-    assert!(up.shows("Restarted the relay's service") && machine.pid() != before);
-    assert!(read(machine.wristpass_home.join("relay/relay.toml")).contains("trusted_proxies"));
+    assert_ne!(machine.pid(), before);
+    assert!(read(machine.wristpass_home.join("relay/relay.toml")).contains(NAME));
     assert_eq!(tailscale.state().changes.len(), 1);
     assert_approves(&machine, &device);
 }

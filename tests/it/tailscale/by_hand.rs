@@ -1,8 +1,6 @@
 //! Those who followed 0.2.0's manual: `tailscale serve` or `funnel`, and then `up --public-url`.
 
-use serde_json::json;
 use wristpass_rig::events::{ALLOW, bash};
-use wristpass_rig::process::Signal;
 use wristpass_rig::sandbox::{read, write};
 use wristpass_rig::tailscale::NAME;
 use wristpass_rig::terminal::Terminal;
@@ -21,22 +19,13 @@ fn they_keep_their_address_and_pairings_and_their_callers_are_told_apart() {
         phone.0.run(&["inbox", "join", &up.first_line()]).ok();
         stop(up);
 
-        // 0.2.0 wrote neither this file nor `trusted_proxies`.
+        // 0.2.0 had no such file.
         std::fs::remove_file(desk.host.wristpass_home.join("tailscale.json")).unwrap();
-        let file = desk.host.wristpass_home.join("relay/relay.toml");
-        let settings = read(&file).replace("trusted_proxies = [\"127.0.0.1\"]\n", "");
-        write(&file, &settings);
-        let mut relay = desk.host.start(&["relay", "serve"]);
-        relay.first_line();
-        assert!(desk.diagnosis().contains("warning: the relay takes all callers for one"));
-        assert!(stop(desk.up(&[], &url)).contains("needs a restart for its new settings"));
-        relay.signal(Signal::TERM);
-        relay.finish();
-
-        write(&file, &settings);
+        let settings = read(desk.settings_file());
         let _up = desk.up(&[], &url);
         desk.assert_tells_callers_apart(&url, callers);
         assert_eq!(desk.tailscale.state().changes.len(), 1);
+        assert_eq!(read(desk.settings_file()), settings);
         let mut hook = desk.host.hook(&bash("make"));
         phone.answer(&phone.card(), &["allow"]).ok();
         assert_eq!(hook.finish().ok(), ALLOW);
@@ -60,11 +49,14 @@ fn a_port_that_the_relay_shares_is_never_published_and_off_removes_only_its_path
 }
 
 #[test]
-fn behind_a_tcp_forwarder_no_caller_is_believed_about_their_address() {
+fn what_they_have_arranged_is_left_as_it_is_and_named_where_it_undoes_a_protection() {
     let desk = Desk::new();
-    let forwarder = json!({ "TCPForward": &desk.local["http://".len()..], "TerminateTLS": NAME });
-    desk.tailscale.state().config.ports.insert(8443, forwarder);
-    let up = desk.host.start(&["up", "--public-url", &at(8443)]);
-    up.wait_to_say("A phone couldn't pair yet");
-    assert!(!read(desk.host.wristpass_home.join("relay/relay.toml")).contains("trusted_proxies"));
+    write(desk.settings_file(), read(desk.settings_file()) + "trusted_proxies = ['10.0.0.1']\n");
+    desk.tailscale.run(&format!("serve --bg {}", desk.local)).ok();
+    desk.tailscale.run(&format!("funnel --bg --https=8443 {}", desk.local)).ok();
+    let served = desk.served();
+    let up = desk.up(&["--tailscale", "serve"], &format!("https://{NAME}"));
+    assert!(up.stderr().contains(&format!("also on the internet at {}", at(8443))));
+    assert!(desk.diagnosis().contains("Add \"127.0.0.1\" to trusted_proxies"));
+    assert_eq!(desk.served(), served);
 }

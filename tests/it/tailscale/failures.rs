@@ -1,7 +1,7 @@
 //! Whatever is wrong with Tailscale is named, with its remedy.
 
 use wristpass_rig::sandbox::Sandbox;
-use wristpass_rig::tailscale::State;
+use wristpass_rig::tailscale::{FEATURE_LINK, State};
 
 use super::{Desk, at, stop};
 
@@ -78,6 +78,17 @@ fn after_a_login_has_expired_the_relay_runs_and_up_goes_on_once_it_is_renewed() 
     desk.host.run(&["status"]).ok();
     desk.tailscale.state().backend_state = "Running";
     assert!(up.first_line().starts_with(&at(8443)));
+}
+
+#[test]
+fn the_wait_for_a_feature_ends_if_tailscale_stops() {
+    let desk = Desk::new();
+    desk.tailscale.state().has_https = false;
+    desk.tailscale.state().waits_for_features = false;
+    let mut up = desk.host.start(&["up", "--tailscale", "serve"]);
+    up.wait_to_say(FEATURE_LINK);
+    desk.tailscale.state().backend_state = "Stopped";
+    up.finish().fails_with("is stopped");
 }
 
 #[test]

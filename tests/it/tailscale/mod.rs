@@ -4,6 +4,8 @@ mod by_hand;
 mod failures;
 mod serving;
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 use wristpass_rig::host::Host;
 use wristpass_rig::process::{Process, Signal};
@@ -39,6 +41,10 @@ impl Desk {
         let link = up.first_line();
         assert!(link.starts_with(&format!("{url}/#pair/")), "{link}\n{}", up.stderr());
         up
+    }
+
+    fn settings_file(&self) -> PathBuf {
+        self.host.wristpass_home.join("relay/relay.toml")
     }
 
     fn served(&self) -> String {

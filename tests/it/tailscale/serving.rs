@@ -33,7 +33,7 @@ fn the_users_own_site_has_the_same_bytes_after_up_and_after_off() {
 
         stop(desk.up(OFF, &desk.local));
         assert_eq!(desk.served(), all_before);
-        assert!(!read(desk.host.wristpass_home.join("relay/relay.toml")).contains("public_url"));
+        assert!(!read(desk.settings_file()).contains("public_url"));
     }
 }
 
@@ -70,7 +70,13 @@ fn running_it_again_repairs_what_is_missing_and_changes_nothing_else() {
     let gone = desk.diagnosis();
     assert!(gone.starts_with("failed: Tailscale has no handler") && gone.contains("wristpass up"));
     stop(up);
-    stop(desk.up(&[], &at(10000)));
+
+    // The user may have wanted it off the internet, so going back there takes a new yes.
+    let up = desk.host.start(&["up"]);
+    up.wait_to_say("Run `wristpass up --tailscale funnel`");
+    stop(up);
+    assert!(desk.tailscale.state().config.ports.is_empty());
+    stop(desk.up(FUNNEL, &at(10000)));
     assert_eq!(desk.served(), served);
 
     // The handler follows the relay, and stays private once the user has made it so.
@@ -78,6 +84,11 @@ fn running_it_again_repairs_what_is_missing_and_changes_nothing_else() {
     let moved = free_address();
     stop(desk.up(&["--listen", &moved], &at(10000)));
     assert!(desk.served().contains(&moved) && !desk.served().contains("AllowFunnel"));
+
+    let served = desk.served();
+    desk.tailscale.run("serve --https=10000 off").ok();
+    stop(desk.up(&[], &at(10000)));
+    assert_eq!(desk.served(), served);
 
     stop(desk.up(OFF, &format!("http://{moved}")));
     stop(desk.up(&[], &format!("http://{moved}")));
