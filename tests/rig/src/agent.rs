@@ -138,8 +138,11 @@ impl Agent {
     pub fn start_mod(&mut self) -> Mod {
         let path = self.host.root.join(format!("mod-{}", Nonce::random()));
         let (reports, orders) = (path.with_extension("in"), path.with_extension("out"));
-        Process::with_input(self.host.command("mkfifo").arg(&reports), "").finish().ok();
-        let line = format!("{:?} follow <{reports:?} >{orders:?} & echo $!", self.program);
+        // The child waits on its output as on a pipe, which a file doesn't allow.
+        let pipe = path.with_extension("pipe");
+        Process::with_input(self.host.command("mkfifo").args([&reports, &pipe]), "").finish().ok();
+        let follow = format!("{:?} follow <{reports:?} >{pipe:?}", self.program);
+        let line = format!("cat <{pipe:?} >{orders:?} & {follow} & echo $!");
         let pid = self.run(&line);
         let reports = File::options().write(true).open(reports).expect("the child opens its input");
         wait_until("the child to open its output", || orders.exists());
