@@ -204,7 +204,7 @@ fn refuse(error: &clap::Error) -> ExitCode {
     }
 }
 
-// Its future takes 60 KB of stack, which would otherwise be part of every hook's memory.
+// Its future is large, and would otherwise be part of every hook's memory.
 #[inline(never)]
 fn block_on(command: Command, home: Result<Home>) -> Result<ExitCode> {
     let mut builder = match command {

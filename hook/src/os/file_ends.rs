@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 
-/// One look reads this much, unless a line is longer. A process keeps the memory of its largest look.
+/// A process keeps the memory of its largest read, so none is longer than this, or than one line.
 const LOOK_BYTES: u64 = 16 * 1024;
 /// How far from either end a line can be found.
 const MAX_READ_BYTES: u64 = 256 * 1024;
@@ -38,20 +38,27 @@ pub(crate) fn find_in_last<T>(
     mut find: impl FnMut(&[u8]) -> Option<T>,
 ) -> io::Result<Option<T>> {
     let (file, length) = open(path)?;
-    let (limit, mut end, mut size) = (length.saturating_sub(max_bytes), length, LOOK_BYTES);
-    loop {
-        let start = end.saturating_sub(size).max(limit);
-        let bytes = read(&file, start, end)?;
-        let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
-        // The first line is left for the next look, since it may begin before this one.
-        let cut_line = if start > 0 { lines.next().map_or(0, <[u8]>::len) } else { 0 };
-        let found = lines.rev().find_map(&mut find);
-        if found.is_some() || start == limit {
-            return Ok(found);
+    let (limit, mut look_end, mut line_end) =
+        (length.saturating_sub(max_bytes), length, length);
+    while look_end > limit {
+        let start = look_end.saturating_sub(LOOK_BYTES).max(limit);
+        let look = read(&file, start, look_end)?;
+        let breaks = look.iter().enumerate().rev().filter(|(_, byte)| **byte == b'\n');
+        for at in breaks.map(|(at, _)| at + 1).chain((start == 0).then_some(0)) {
+            let line_start = start + at as u64;
+            let found = match look.get(at..(line_end - start) as usize) {
+                Some([]) => None,
+                Some(line) => find(line),
+                None => find(&read(&file, line_start, line_end)?),
+            };
+            if found.is_some() {
+                return Ok(found);
+            }
+            line_end = line_start;
         }
-        end = start + cut_line as u64;
-        size = LOOK_BYTES.max(2 * cut_line as u64);
+        look_end = start;
     }
+    Ok(None)
 }
 
 /// What one look at the end gives. It may start in the middle of a line.

@@ -12,6 +12,8 @@ use crate::os::stopping;
 /// Runs a hook's work on this thread, and returns as soon as that is done.
 pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // It is large, and each move would otherwise copy it to more of the stack.
+    let work = Box::pin(work);
     let result = runtime.block_on(async {
         stopping::survive_file_size_limit()?;
         work.await
