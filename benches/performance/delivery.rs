@@ -135,7 +135,7 @@ fn script_of(commands: usize) -> String {
         0 => format!("mkdir -p build/part-{number}"),
         1 => format!("cp src/part-{number}.rs build/"),
         2 => format!("grep -n 'fn main' src/part-{number}.rs"),
-        _ => format!("git add docs/part-{number}.md"),
+        _ => format!("git add notes/part-{number}.md"),
     };
     (0..commands).map(line).collect::<Vec<_>>().join("\n")
 }

@@ -4,6 +4,7 @@
 
 mod devices;
 mod follower;
+mod manual;
 mod network;
 mod prompts;
 mod relay;
