@@ -38,8 +38,7 @@ pub(crate) fn find_in_last<T>(
     mut find: impl FnMut(&[u8]) -> Option<T>,
 ) -> io::Result<Option<T>> {
     let (file, length) = open(path)?;
-    let (limit, mut look_end, mut line_end) =
-        (length.saturating_sub(max_bytes), length, length);
+    let (limit, mut look_end, mut line_end) = (length.saturating_sub(max_bytes), length, length);
     while look_end > limit {
         let start = look_end.saturating_sub(LOOK_BYTES).max(limit);
         let look = read(&file, start, look_end)?;

@@ -102,8 +102,11 @@ fn every_source_file_and_test_that_a_page_names_is_there() {
     };
     let (mut broken, mut checked) = (Vec::new(), 0);
     for (page, markdown) in pages().into_iter().filter(|(it, _)| !it.ends_with("CHANGELOG.md")) {
-        for event in parse(&markdown) {
-            let Event::Code(span) = event else { continue };
+        let mut events = parse(&markdown).peekable();
+        while let Some(event) = events.next() {
+            // A link's label may be short for its target.
+            let is_label = events.peek() == Some(&Event::End(TagEnd::Link));
+            let (Event::Code(span), false) = (event, is_label) else { continue };
             let top_folder = span.split_once('/').map(|(top, _)| top);
             let is_path = is_made_of(&span, "/-_.")
                 && top_folder.is_some_and(|top| {
