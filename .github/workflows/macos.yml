@@ -1,5 +1,5 @@
 # Runs the Rust tests, and those that drive the real Claude Code and Codex, on macOS.
-# It has never run, so it starts only by hand. docs/releasing.md says what is likely to fail.
+# It has never run, so it starts only by hand. docs/development/releasing.md says what is likely to fail.
 name: macOS
 
 on:

@@ -1,4 +1,4 @@
-# Builds the iPhone and Watch apps in your fork, and uploads them to your own TestFlight. See docs/testflight.md.
+# Builds the iPhone and Watch apps in your fork, and uploads them to your own TestFlight. See docs/devices/testflight.md.
 #
 # It builds what the fork holds, and never fetches a newer version from the repository that was forked.
 name: TestFlight

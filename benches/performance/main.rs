@@ -1,4 +1,4 @@
-//! The figures in `docs/performance.md`, each beside its baseline and its target.
+//! The figures in `docs/reference/performance.md`, each beside its baseline and its target.
 //! `scripts/bench` runs this. A missed target is reported, and fails nothing.
 
 mod crowd;

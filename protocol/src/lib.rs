@@ -1,6 +1,6 @@
 //! What hosts, relays and devices say to each other. No I/O happens here.
 //!
-//! `docs/protocol.md` describes the same bytes for readers in other languages.
+//! `docs/reference/protocol.md` describes the same bytes for readers in other languages.
 
 pub mod answer;
 pub mod api;

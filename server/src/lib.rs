@@ -1,7 +1,7 @@
 //! The Wristpass relay: stores sealed requests, routes their answers, and sends pushes.
 //!
 //! It can neither read nor approve anything. SQLite holds the truth; what lives in memory only
-//! wakes polls and times leases. `docs/protocol.md` specifies the routes.
+//! wakes polls and times leases. `docs/reference/protocol.md` specifies the routes.
 
 mod address;
 pub mod admin;

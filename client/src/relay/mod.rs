@@ -1,4 +1,4 @@
-//! The relay's HTTP client: one method for each route in `docs/protocol.md`, and one policy for
+//! The relay's HTTP client: one method for each route in `docs/reference/protocol.md`, and one policy for
 //! all of them on a bad network (see `policy.rs`).
 //!
 //! The relay is not trusted, so every response is bounded in size, no redirect is followed, and the

@@ -1,4 +1,4 @@
-//! The host's `config.toml`. `docs/configuration.md` explains each key.
+//! The host's `config.toml`. `docs/reference/configuration.md` explains each key.
 
 use std::time::Duration;
 

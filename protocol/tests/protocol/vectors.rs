@@ -70,7 +70,7 @@ fn the_file_differs_from_a_fresh_one_only_in_what_is_random() {
         }
     }
     let [(stored, _), (fresh, _)] = both();
-    assert_eq!(shape(&stored), shape(&fresh), "see Vectors in docs/protocol.md");
+    assert_eq!(shape(&stored), shape(&fresh), "see Vectors in docs/reference/protocol.md");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The routes of `docs/protocol.md`. A handler extracts, calls one operation of the store, and
+//! The routes of `docs/reference/protocol.md`. A handler extracts, calls one operation of the store, and
 //! responds. Whatever fails, the response is a [`Refusal`].
 
 mod bodies;

@@ -1,4 +1,4 @@
-//! All that Wristpass knows of Claude Code. `docs/claude-code.md` has the measurements behind it.
+//! All that Wristpass knows of Claude Code. `docs/development/claude-code.md` has the measurements behind it.
 //!
 //! A prompt goes through [`hook`], which reads an [`event`], has [`tools`] turn its [`call`] into a
 //! neutral prompt, watches the [`dialog`] while the devices are asked, and prints a [`decision`].

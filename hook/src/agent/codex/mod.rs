@@ -1,4 +1,4 @@
-//! All that Wristpass knows of Codex. `docs/codex.md` has the measurements behind it.
+//! All that Wristpass knows of Codex. `docs/development/codex.md` has the measurements behind it.
 //!
 //! Codex shows its dialog only once its hook has ended, so a hook can't race it. Instead [`hook`]
 //! hands each prompt to a detached [`waiter`], which goes one of three ways:
