@@ -60,7 +60,7 @@ pub(crate) struct Join {
     #[arg(long, default_value = "Home Assistant")]
     name: String,
     /// How long to wait for you to tap the test notification
-    #[arg(long, value_parser = duration, default_value = "5m")]
+    #[arg(long, value_parser = duration, value_name = "DURATION", default_value = "5m")]
     timeout: Duration,
     /// Offer Allow even on an Android phone that may not ask for an unlock first. Whoever holds it can then allow
     #[arg(long)]

@@ -60,8 +60,8 @@ enum Command {
         /// Also print the most recent cards that have ended
         #[arg(long)]
         all: bool,
-        /// If none is pending, wait this long for one
-        #[arg(long, value_parser = duration, value_name = "SECS")]
+        /// If none is pending, wait this long for one, such as 30s or 5m
+        #[arg(long, value_parser = duration, value_name = "DURATION")]
         wait: Option<Duration>,
     },
     /// Print each card as it arrives, and again when it changes

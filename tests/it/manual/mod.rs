@@ -1,6 +1,7 @@
 //! Holds the manual to the checkout and to the program.
 
 mod links;
+mod reference;
 
 use std::path::{Path, PathBuf};
 
