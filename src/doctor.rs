@@ -24,7 +24,7 @@ pub(crate) struct Doctor {
     /// Have your own Codex, which must be running, make the test prompt. An untested version of Codex must pass this before its prompts go to your devices
     #[arg(long, group = "agent")]
     codex: bool,
-    /// Send no test prompt, but check that a reply from a device would reach your Claude model. It costs two short requests to the model
+    /// Send no test prompt, but check that a reply from a device would reach your Claude model. It costs one short request to the model
     #[arg(long, group = "agent")]
     reply: bool,
     /// Run the checks, but send no test prompt to your devices
