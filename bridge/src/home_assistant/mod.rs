@@ -1,4 +1,4 @@
-//! All that the bridge knows of Home Assistant. `docs/devices/home-assistant.md` has the behaviour behind it.
+//! All that the bridge knows of Home Assistant. `docs/devices/home-assistant.md` is the user's page.
 
 mod payload;
 mod phones;

@@ -70,6 +70,7 @@ impl App {
         data["priority"] = "high".into();
         if let Some(expires_at) = expires_at {
             // The gateway hands it to Firebase's library, which counts in milliseconds.
+            // It ignores a `ttl` of 0.
             let left =
                 expires_at.since(Timestamp::now()).clamp(SHORTEST_LIFETIME, LONGEST_LIFETIME);
             data["ttl"] = (left.as_secs() * 1000).into();
@@ -126,6 +127,7 @@ fn as_html(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
+/// This needs a background push, which iOS may drop. So a prompt's banner is replaced instead.
 pub(super) fn clearing(tag: &str) -> Value {
     json!({ "message": "clear_notification", "data": { "tag": tag } })
 }

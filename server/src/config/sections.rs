@@ -61,6 +61,7 @@ pub struct Push {
 
 impl Default for Push {
     fn default() -> Self {
+        // Apple advises 15 minutes after a 5xx, but most prompts would have ended by then.
         let retries = [2, 10, 60, 300, 900].map(|seconds| Duration::from_secs(seconds).into());
         Self { retries: retries.into(), ca_file: None }
     }

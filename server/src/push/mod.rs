@@ -1,6 +1,7 @@
 //! Pushes. A provider makes one try and says how it went; the outbox decides what and when.
 //!
-//! No report of an attempt, and so no log, holds a device token or an endpoint. `docs/relay/push.md` has the tables.
+//! No report of an attempt, and so no log, holds a device token or an endpoint.
+//! `docs/relay/push.md` is the operator's page.
 
 mod apns;
 mod dispatcher;

@@ -1,5 +1,8 @@
 //! Apple's push service: a key, a provider token and a lasting HTTP/2 connection for each
 //! environment. `a2` builds what is sent, and `reqwest` sends it.
+//!
+//! The client of `a2` 0.10 won't do: its hosts and roots are compiled in, so no test could reach it,
+//! it fails to parse `ExpiredToken`, and its debug output holds the provider token.
 
 mod credentials;
 mod payload;
