@@ -8,8 +8,9 @@ use wristpass_rig::agent::Agent;
 use wristpass_rig::events::{ALLOW, ALLOW_IS_SENT, NO_DECISION, bash, captured, write_of};
 use wristpass_rig::host::Host;
 use wristpass_rig::pretend::Pretend;
+use wristpass_rig::process::Signal;
 use wristpass_rig::relay::Relay;
-use wristpass_rig::sandbox::Sandbox;
+use wristpass_rig::sandbox::{Sandbox, binary, read};
 use wristpass_rig::stage::Stage;
 use wristpass_rig::terminal::Terminal;
 
@@ -132,4 +133,39 @@ fn any_one_party_can_be_upgraded_first() {
     works_with_released(&[Party::Relay, Party::Device]);
     works_with_released(&[Party::Host, Party::Device]);
     works_with_released(&[Party::Host, Party::Relay]);
+}
+
+/// The changelog's steps, on machines that are in use and have a prompt waiting.
+#[test]
+fn upgrading_in_place_loses_no_pairing_history_setting_or_waiting_prompt() {
+    let all = [Party::Host, Party::Relay, Party::Device];
+    let Stage { mut device, mut host, mut relay } = stage_with_released(&all);
+    host.run(&["install", "--gate", "Bash(git push *)"]).ok();
+    let mut settled = host.hook(&bash("make"));
+    let old_card = device.card_with("make");
+    device.answer(&old_card, &["deny", "--text", "Not today"]).ok();
+    settled.finish().ok();
+    let mut waiting = host.hook(&bash("npm publish"));
+    let card = device.card_with("npm publish");
+    let (old_log, old_ending) = (host.log(), device.ended(&old_card)["ending"].take());
+
+    let backup = relay.sandbox.root.join("backup");
+    relay.sandbox.run(&["relay", "backup", backup.to_str().unwrap()]).ok();
+    relay.stop(Signal::TERM);
+    for machine in [&mut relay.sandbox, &mut host.0, &mut device.0] {
+        machine.program = binary();
+    }
+    relay.start_again();
+    host.run(&["install"]).ok();
+
+    assert_eq!(std::fs::read(host.installed_copy()).unwrap(), std::fs::read(binary()).unwrap());
+    assert!(read(host.user_settings()).contains("Bash(git push *)"));
+    assert_eq!(device.ended(&old_card)["ending"], old_ending);
+    for (key, then) in old_log[0].as_object().unwrap() {
+        assert_eq!(host.log()[0][key], *then, "the log's {key}");
+    }
+    assert_eq!(device.answer(&card, &["allow"]).ok(), "Allowed on desk\n");
+    assert_eq!(waiting.finish().ok(), ALLOW);
+    assert_eq!(host.log().len(), old_log.len() + 1);
+    Stage { device: Terminal(device.0.clone()), host, relay }.approve_on(&device);
 }

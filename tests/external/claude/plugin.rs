@@ -1,6 +1,7 @@
-//! The plugin and `install --project`, as other ways to install. Each brings the mod.
+//! The ways to install: for the user, for one project, and as a plugin. Each brings the mod.
 
 use std::os::unix::fs::symlink;
+use std::path::Path;
 use std::time::Duration;
 
 use wristpass_rig::claude::{self, Claude};
@@ -11,24 +12,37 @@ use wristpass_rig::stage::Stage;
 use wristpass_rig::wait::{stays, wait_until};
 
 use super::replies::{ASKS, asking, reply};
-use super::{PROMPT, not_installed, script, session};
+use super::{PROMPT, installed, not_installed, script, session};
 
 const TAKES_REPLIES: &str = "present_for = '0s'\nreplies = true";
 
 #[track_caller]
-fn assert_mod_works(stage: &Stage, claude: &Claude) {
+fn assert_approves_with_the_mod(stage: &Stage, marker: &Path) {
+    stage.host.configure(TAKES_REPLIES);
+    let call = bash("rm marker");
+    let claude = session(stage, &[&call, &text(ASKS)]);
+    stage.device.answer(&stage.device.card(), &["allow"]).ok();
+    claude.model.wait_for_result(&call);
+    assert!(!marker.exists());
+
     reply(stage, &claude.model, &stage.device.card_with(ASKS), "zebra");
     stage.device.card_with("All done.");
     assert_eq!(claude.model.times_told("zebra"), 1);
     assert!(stage.host.run(&["status"]).ok().contains("with the mod"));
 }
 
+/// `tests/external/packages/with-claude-code` runs this on installed programs too.
+#[test]
+fn install_alone_leads_to_an_approval_with_the_mod_running() {
+    let (stage, marker) = installed();
+    assert_approves_with_the_mod(&stage, &marker);
+}
+
 #[test]
 fn a_project_gets_a_working_mod() {
-    let (stage, _) = not_installed();
+    let (stage, marker) = not_installed();
     stage.host.run(&["install", "--project"]).ok();
-    stage.host.configure(TAKES_REPLIES);
-    assert_mod_works(&stage, &Claude::start(&stage.host, asking(), &[PROMPT]));
+    assert_approves_with_the_mod(&stage, &marker);
 }
 
 #[test]
@@ -45,14 +59,7 @@ fn the_plugin_installs_from_the_checkout_and_passes_the_marker_test() {
         Process::with_input(command.arg("plugin").args(step), "").finish().ok();
     }
     assert!(stage.host.run(&["doctor", "--no-round-trip"]).ok().contains("installed as a plugin"));
-
-    stage.host.configure(TAKES_REPLIES);
-    let call = bash("rm marker");
-    let claude = session(&stage, &[&call, &text(ASKS)]);
-    stage.device.answer(&stage.device.card(), &["allow"]).ok();
-    claude.model.wait_for_result(&call);
-    assert!(!marker.exists());
-    assert_mod_works(&stage, &claude);
+    assert_approves_with_the_mod(&stage, &marker);
 }
 
 /// Claude Code writes its types beside a plugin that it loads this way.
