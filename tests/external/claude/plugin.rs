@@ -24,7 +24,11 @@ fn assert_approves_with_the_mod(stage: &Stage, marker: &Path) {
     stage.device.answer(&stage.device.card(), &["allow"]).ok();
     claude.model.wait_for_result(&call);
     assert!(!marker.exists());
+    assert_mod_works(stage, &claude);
+}
 
+#[track_caller]
+fn assert_mod_works(stage: &Stage, claude: &Claude) {
     reply(stage, &claude.model, &stage.device.card_with(ASKS), "zebra");
     stage.device.card_with("All done.");
     assert_eq!(claude.model.times_told("zebra"), 1);
@@ -87,7 +91,7 @@ fn the_mod_agrees_with_claude_codes_types() {
 
 #[test]
 fn the_plugin_and_a_projects_install_double_nothing_beside_the_users() {
-    let (stage, marker) = super::installed();
+    let (stage, marker) = installed();
     stage.host.run(&["install", "--project"]).ok();
     symlink(binary(), stage.host.bin.join("wristpass")).unwrap();
     stage.host.configure(TAKES_REPLIES);
