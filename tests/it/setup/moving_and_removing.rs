@@ -1,4 +1,4 @@
-//! Following a relay to a new URL, and removing Wristpass, as `docs/guide/daily-use.md` describes them.
+//! Following a relay to a new URL, and removing Wristpass, as the guide describes them.
 
 use wristpass_rig::process::{Process, Signal};
 use wristpass_rig::relay::{Relay, free_address};
