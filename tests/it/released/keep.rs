@@ -12,7 +12,7 @@ use wristpass_client::home::Home;
 use wristpass_client::relay::Relay as Client;
 use wristpass_hook::host::Identity;
 use wristpass_protocol::api::{Environment, JoinRequest};
-use wristpass_protocol::id::{PairingId, RequestId, Slot, Token};
+use wristpass_protocol::id::{OrderId, PairingId, RequestId, SessionId, Slot, Token};
 use wristpass_protocol::keys::SecretKeys;
 use wristpass_protocol::link::{Invite, PairingLink};
 use wristpass_protocol::pairing::{Join, Joiner};
@@ -22,13 +22,15 @@ use wristpass_rig::events::{bash, captured};
 use wristpass_rig::host::Host;
 use wristpass_rig::https::{Authority, Server};
 use wristpass_rig::pretend::Pretend;
-use wristpass_rig::process::Signal;
+use wristpass_rig::process::{Process, Signal};
 use wristpass_rig::relay::Relay;
 use wristpass_rig::sandbox::{Sandbox, files_in, read, write};
 use wristpass_rig::terminal::Terminal;
 use wristpass_rig::wait::wait_until;
 
-use super::record::{FOLDER, OPEN_CALL, Output, Record, Reply, SETTINGS, call, copy, printed};
+use super::record::{
+    FOLDER, OPEN_CALL, Output, PROXY_HEADER, Record, Reply, SETTINGS, call, copy, printed,
+};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -50,14 +52,21 @@ async fn keep_files_for_later_versions() {
 
     let mut stage = Stage { url: relay.url.clone(), laptop, server, desk, pairings: Vec::new() };
     let targets = stage.pair_and_register(&push_service).await;
-    let mut open = stage.laptop.start(&["pair"]);
-    stage.pairings.push(open.first_line().parse::<PairingLink>().unwrap().secret.id());
-    open.signal(Signal::KILL);
-    stage.live_a_day();
+    let [open, called_off] = [Signal::KILL, Signal::INT].map(|signal| {
+        let mut pair = stage.laptop.start(&["pair"]);
+        let link: PairingLink = pair.first_line().parse().unwrap();
+        pair.signal(signal);
+        pair.finish();
+        link.secret.id()
+    });
+    stage.pairings.push(open);
+    let reminded = Some(stage.live_a_day());
     let (held, ended_first) = stage.make_rare_requests(targets[0].0).await;
     let takes_reply = Some(stage.post_notice_that_takes_a_reply(targets[0].0).await);
 
-    let replies = stage.read_everything(&targets, ended_first).await;
+    let mut replies = stage.list_session_with_orders(targets[0].0).await;
+    replies.extend(stage.read_everything(&targets, ended_first).await);
+    replies.push(stage.reply(None, format!("/v1/pairings/{called_off}")).await);
     let outputs = |machine: &Sandbox, commands: &[&str]| -> Vec<Output> {
         let output = |&it: &&str| Output { command: it.into(), printed: printed(machine, it) };
         commands.iter().map(output).collect()
@@ -84,6 +93,7 @@ async fn keep_files_for_later_versions() {
         targets,
         held,
         takes_reply,
+        reminded,
         replies,
         laptop,
         desk,
@@ -98,6 +108,7 @@ async fn keep_files_for_later_versions() {
     copy(&stage.laptop.wristpass_home, &folder.join("laptop"), &[]);
     copy(&stage.laptop.claude_config, &folder.join("claude"), &[]);
     copy(&stage.desk.0.wristpass_home, &folder.join("desk"), &[]);
+    crate::tailscale::released::keep_choice(&folder);
     for file in files_in(&folder).iter().filter(|file| file.metadata().unwrap().len() == 0) {
         fs::remove_file(file).unwrap();
     }
@@ -151,6 +162,19 @@ impl Stage {
         reply
     }
 
+    /// Without the fields that differ from one call to the next.
+    async fn reply(&self, token: Option<Token>, path: String) -> Reply {
+        let mut body = call(&format!("{}{path}", self.url), token, Method::GET, &Value::Null).await;
+        let fields = body.as_object_mut().unwrap();
+        fields.retain(|key, _| !["version", "time", "watchers", "message"].contains(&key.as_str()));
+        for session in
+            fields.get_mut("sessions").and_then(Value::as_array_mut).into_iter().flatten()
+        {
+            session.as_object_mut().unwrap().remove("silent_ms");
+        }
+        Reply { token, path, body }
+    }
+
     /// Pairs devices of these kinds with the laptop in one join, as an app does.
     async fn pair<const N: usize>(&mut self, kinds: [&str; N]) -> [Token; N] {
         let mut pair = self.laptop.start(&["pair"]);
@@ -193,12 +217,16 @@ impl Stage {
         targets
     }
 
-    fn live_a_day(&self) {
+    /// Returns the request that is left waiting, of which the devices have yet to be reminded.
+    fn live_a_day(&self) -> Value {
         let Self { laptop, server, desk, .. } = self;
         laptop.configure("expiry = \"12h\"\nheadless_wait = \"7m\"\npush_delay = \"0s\"\n");
         write(laptop.user_settings(), SETTINGS);
         laptop.run(&["install", "--gate", "Bash(git push *)"]).ok();
         laptop.run(&["install", "--agent", "codex"]).ok();
+        let mut set_proxy =
+            laptop.wristpass(&["proxy", "set", &self.url, "--header", PROXY_HEADER]);
+        Process::with_input(&mut set_proxy, "a test secret\n").finish().ok();
 
         for (host, reply) in [(laptop, &["deny", "--text", "Not today"][..]), (server, &["allow"])]
         {
@@ -225,6 +253,7 @@ impl Stage {
         let _pending = laptop.hook(&bash("npm publish"));
         desk.cards::<2>();
         laptop.run(&["pause"]).ok();
+        desk.card_with("npm publish")["id"].take()
     }
 
     /// One that expires, one whose push is held, and one whose end comes first. Returns the last two.
@@ -258,13 +287,35 @@ impl Stage {
         format!("/v1/device/requests/{}/{id}/answer", host.keys.public().fingerprint())
     }
 
+    /// One order has its receipt, and another waits for the host.
+    async fn list_session_with_orders(&self, phone: Token) -> Vec<Reply> {
+        let (host, id) = (identity(&self.laptop), SessionId::random());
+        let (at_host, [settled, waiting]) =
+            (format!("/v1/host/sessions/{id}"), [(); 2].map(|()| OrderId::random()));
+        let at_device = format!("/v1/device/sessions/{}/{id}", host.keys.public().fingerprint());
+        let update = json!({ "revision": 7, "reports": [{ "device": phone.device_id(), "report": "report" }] });
+        self.call(Some(host.token), Method::PUT, &at_host, update).await;
+        for order in [settled, waiting] {
+            let path = format!("{at_device}/orders/{order}");
+            self.call(Some(phone), Method::PUT, &path, json!({ "order": "order" })).await;
+        }
+        let settle = format!("{at_host}/orders/{settled}");
+        self.call(Some(host.token), Method::PUT, &settle, json!({ "receipt": "receipt" })).await;
+        vec![
+            self.reply(Some(phone), "/v1/device/sessions".into()).await,
+            self.reply(Some(phone), format!("{at_device}/orders/{settled}")).await,
+            self.reply(Some(host.token), at_host).await,
+        ]
+    }
+
     async fn read_everything(&self, targets: &[(Token, Value)], ended: RequestId) -> Vec<Reply> {
         let mut replies = Vec::<Reply>::new();
         let mut get = async |token, path: String| {
-            let mut body = self.call(token, Method::GET, &path, Value::Null).await;
-            body.as_object_mut().unwrap().retain(|key, _| key != "version" && key != "time");
-            if !replies.iter().any(|reply| reply.token == token && reply.path == path) {
-                replies.push(Reply { token, path, body: body.clone() });
+            let reply = self.reply(token, path).await;
+            let body = reply.body.clone();
+            assert!(body.get("code").is_none(), "{}: {body}", reply.path);
+            if !replies.iter().any(|it| it.token == token && it.path == reply.path) {
+                replies.push(reply);
             }
             body
         };

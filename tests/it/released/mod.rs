@@ -25,7 +25,9 @@ use wristpass_rig::terminal::Terminal;
 use wristpass_rig::wait::{wait_for, wait_until};
 use wristpass_server::{Clock, Config, Overrides};
 
-use self::record::{FOLDER, OPEN_CALL, Output, Record, Reply, SETTINGS, call, copy, printed};
+use self::record::{
+    FOLDER, OPEN_CALL, Output, PROXY_HEADER, Record, Reply, SETTINGS, call, copy, printed,
+};
 
 struct Release {
     folder: PathBuf,
@@ -49,6 +51,11 @@ fn releases_with(path: &str) -> Vec<Release> {
     releases.retain(|release| release.folder.join(path).exists());
     assert!(!releases.is_empty());
     releases
+}
+
+/// That file of each release that had it.
+pub(crate) fn kept(path: &str) -> Vec<PathBuf> {
+    releases_with(path).into_iter().map(|release| release.folder.join(path)).collect()
 }
 
 impl Release {
@@ -150,7 +157,11 @@ async fn a_data_folder_opens_whole() {
         }
 
         assert!(apns.calls().is_empty());
-        clock.0.fetch_add(3_600_000, Ordering::SeqCst);
+        clock.0.fetch_add(300_000, Ordering::SeqCst);
+        if let Some(request) = &record.reminded {
+            wait_for("the reminder", || pushes_of(&apns, request).next());
+        }
+        clock.0.fetch_add(3_300_000, Ordering::SeqCst);
         // Other requests' pushes to the Watch fall due too, and may arrive first.
         let push = wait_for("the held push", || pushes_of(&apns, &record.held["request"]).next());
         assert_eq!(push.token, record.targets[0].1["token"]);
@@ -249,6 +260,14 @@ async fn a_revocation_that_was_left_in_the_outbox_is_sent() {
         host.run(&["devices"]).ok();
         wait_until("the relay to know", || !pairings().contains("server"));
         relay.stop().await;
+    }
+}
+
+#[test]
+fn a_host_still_has_its_proxys_credentials() {
+    for release in releases_with("laptop/proxy-credentials.json") {
+        let laptop = release.machine("laptop", &release.record.url);
+        assert!(laptop.run(&["proxy", "list"]).ok().contains(PROXY_HEADER));
     }
 }
 

@@ -15,6 +15,8 @@ pub(super) const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixt
 pub(super) const SETTINGS: &str = "{\n  \"permissions\": {\n    \"ask\": []\n  }\n}\n";
 /// The transcript's call that the log has yet to confirm.
 pub(super) const OPEN_CALL: &str = "toolu_open";
+/// The laptop sends it to a proxy in front of its relay.
+pub(super) const PROXY_HEADER: &str = "x-proxy-token";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
@@ -30,6 +32,8 @@ pub(super) struct Record {
     pub held: Value,
     /// Where the first of them can reply to a notice. Version 0.1.0 had no replies.
     pub takes_reply: Option<String>,
+    /// A request whose reminder falls due within five minutes. There were none before 0.3.0.
+    pub reminded: Option<Value>,
     pub replies: Vec<Reply>,
     pub operator: Vec<Output>,
     pub laptop: Vec<Output>,

@@ -2,6 +2,7 @@
 
 mod by_hand;
 mod failures;
+pub(crate) mod released;
 mod serving;
 
 use std::path::PathBuf;
