@@ -86,6 +86,25 @@ export function checkQuestion({ multiple }, { options, text = "" }, name) {
 }
 
 /**
+ * An answer in one line. A form's fields are named, and those that were left blank are left out.
+ *
+ * @param {Card} card
+ * @param {Picked[]} picks
+ */
+export function picksInWords(card, picks) {
+  const fields = fieldsOf(card);
+  const answers = picks.flatMap(({ options, text }, at) => {
+    const [question, field] = [card.questions?.[at], fields[at]];
+    const picked = options.filter((option) => option !== field?.blank);
+    const labels = picked.map((option) => question?.options[option]?.label);
+    const words = [...labels, text].filter(Boolean).join(", ");
+    if (!words) return [];
+    return field ? `${field.title}: ${words}` : words;
+  });
+  return answers.join("; ");
+}
+
+/**
  * `text` if it has the field's pattern, or else without the capital that a keyboard starts with.
  *
  * @param {Field} field

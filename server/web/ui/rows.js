@@ -7,6 +7,7 @@ import { isUnderWay } from "../device/standing.js";
 import { takesReply } from "../protocol/banner.js";
 import { riskOf } from "../protocol/card.js";
 import { sessionOf } from "../protocol/details.js";
+import { picksInWords } from "../protocol/form.js";
 import { RISKS, UNREADABLE, age, kindBadge, phaseIcon, toneOf } from "./badges.js";
 import { button, fill, h, setText, whenChanged } from "./dom.js";
 import { icon } from "./icons.js";
@@ -30,7 +31,7 @@ export function rowView(entry, { inbox, sessions }, dismiss) {
   const { key, host, opened, loading } = entry;
   const { card, banner } = opened ?? {};
   const isPast = !isCurrent(entry);
-  const said = isPast && entry.tap?.state !== "withdrawn" && entry.tap?.text;
+  const said = isPast && saidIn(entry);
   const time = h("time", "age");
   const foot = h("span", "foot");
   const result = h("span");
@@ -91,6 +92,16 @@ export function rowView(entry, { inbox, sessions }, dismiss) {
       drawFoot([now.standing, computerAmong(inbox.hosts, host)]);
     },
   };
+}
+
+/**
+ * The words or the picks of this device's answer.
+ *
+ * @param {Entry} entry
+ */
+function saidIn({ tap, opened }) {
+  if (!tap || tap.state === "withdrawn") return undefined;
+  return tap.picks && opened ? picksInWords(opened.card, tap.picks) : tap.text;
 }
 
 /**

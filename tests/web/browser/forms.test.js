@@ -103,6 +103,10 @@ test("forms and questions", async (t) => {
       ends: "1969-07-20",
     });
     await becomes(() => page.evaluate(() => localStorage.length), 0);
+    await phone.tap("Done");
+    await phone.sees(
+      /^Replicas: 3; Contact: ann@example.com; .* Ends: 1969-07-20; Remote: origin$/,
+    );
   });
 
   await t.test("a form that the host refuses comes back filled in, however often", async (t) => {
@@ -165,5 +169,7 @@ test("forms and questions", async (t) => {
     await becomes(picked, ["SQLite"]);
     await phone.tap("Answer");
     assert.deepEqual(Object.values((await hook.decision()).updatedInput.answers), ["SQLite"]);
+    await phone.tap("Done");
+    await becomes(() => phone.rows("Recent").first().locator("q").allTextContents(), ["SQLite"]);
   });
 });
