@@ -16,6 +16,11 @@ export class Sessions extends EventTarget {
 
   #watching = new AbortController();
 
+  /** Whether it is too early to tell which sessions there are. */
+  get isConnecting() {
+    return this.connection === "connecting" || this.connection === "paused";
+  }
+
   /**
    * Starts a new spell of watching.
    *

@@ -11,6 +11,7 @@ import { heading, tabBar } from "./frame.js";
 import { icon } from "./icons.js";
 import { installOffer } from "./install.js";
 import { keptList } from "./kept-list.js";
+import { strandedMessages } from "./kept-messages.js";
 import { keptWords } from "./kept-words.js";
 import { rearranger } from "./rearranging.js";
 import { go, linkTo } from "./router.js";
@@ -57,6 +58,7 @@ export function inboxScreen(context) {
       ...sections,
       isEmpty,
       kept: keptWords(inbox),
+      messages: strandedMessages(context),
       sessionCount: isEmpty ? running.all().length : 0,
       recent: recent.slice(0, recentCount),
       hasOlder: recent.length > recentCount,
@@ -102,6 +104,7 @@ export function inboxScreen(context) {
   function arrange() {
     const sections = layout();
     const { warnings, sessions, loading, kept, notices, recent, isEmpty, sessionCount } = sections;
+    const hasKept = kept.length + sections.messages.length > 0;
     shown = signatureOf(sections);
     const earlier = rows;
     rows = new Map();
@@ -140,12 +143,13 @@ export function inboxScreen(context) {
       sessionCount > SESSIONS_SHOWN &&
         button("plain", () => go("#sessions"), `All ${sessionCount} sessions`),
       isEmpty &&
-        sessionCount + kept.length === 0 &&
+        sessionCount === 0 &&
+        !hasKept &&
         h("div", "empty", icon("inbox"), h("p", {}, "When an agent needs you, it shows here.")),
       sessions.length > 0 &&
         h("ul", { className: "waiting", ariaLabel: "Waiting" }, sessions.map(sessionView)),
       loading.length > 0 && h("div", "loading", listOf("Loading", loading)),
-      kept.length > 0 && keptList(kept),
+      hasKept && keptList(sections.messages, kept),
       notices.length > 0 &&
         h(
           "section",
@@ -163,7 +167,7 @@ export function inboxScreen(context) {
     );
   }
 
-  watch([inbox, context.sessions, push, drafts, install], signal, draw);
+  watch([inbox, context.sessions, context.orders, push, drafts, install], signal, draw);
   const masthead = h("div", "masthead", heading("Inbox"), summary);
   return {
     title: "Inbox",

@@ -1,9 +1,13 @@
 // The text of a message is kept until it was delivered or discarded: in a draft while it is being
 // written, and in its order once it has been sent.
 
+import { orderStanding } from "../device/order-standing.js";
 import { allDrafts, draftOf } from "./drafts.js";
+import { titleOf } from "./session-words.js";
 
 /** @import { Orders } from "../device/orders.js" */
+/** @import { Context } from "../main.js" */
+/** @typedef {{ key: string, text: string, fate: string, title: string }} Stranded */
 
 /**
  * @param {string} key A session's.
@@ -20,4 +24,23 @@ export function keptMessages(orders) {
   const keys = [...allDrafts(), ...orders.all.map(({ key }) => key)];
   const texts = new Map(keys.map((key) => [key, keptMessage(key, orders)]));
   return new Map([...texts].filter(([, text]) => text.trim()));
+}
+
+/**
+ * The messages that have failed, and those whose sessions are no longer listed.
+ *
+ * @param {Pick<Context, "sessions" | "orders">} context
+ * @returns {Stranded[]}
+ */
+export function strandedMessages({ sessions, orders }) {
+  const absence = sessions.connection === "live" ? "has ended" : "can't be listed now";
+  return [...keptMessages(orders)].flatMap(([key, text]) => {
+    const [sighting, last] = [sessions.list.get(key), orders.latest(key, "message")];
+    const standing = last?.text === text.trim() ? orderStanding(last, Date.now()) : undefined;
+    const isUnlisted = !sighting && !sessions.isConnecting;
+    if (!isUnlisted && standing?.phase !== "failed") return [];
+    const gone = isUnlisted ? `a session that ${absence}` : "a session";
+    const title = `Message to ${sighting ? titleOf(sighting.session) : gone}`;
+    return { key, text, title, fate: standing?.text ?? "Not sent" };
+  });
 }

@@ -25,7 +25,7 @@ export function messageView(key, { sessions, orders, signal }) {
   const field = h("textarea", { rows: 2, ariaLabel: "Your message" });
   const hint = h("p", "note");
   const send = button("primary", () => problem.around(submit));
-  const discard = button("", () => problem.around(discardText), "Discard");
+  const discard = button("", askToDiscard, "Discard…");
   const copy = h("div");
   const node = h(
     "div",
@@ -73,6 +73,12 @@ export function messageView(key, { sessions, orders, signal }) {
     if (!sighting || !takes(sighting, "message")) throw new Error(hintFor(sighting));
     await orders.send(sighting, { kind: "message", text, knows_it_never_asks: knows });
     if (field.value.trim() === text) saveDraft(key, { message: undefined });
+  }
+
+  /** An outage can put its button where Send was, while the person is looking at the keyboard. */
+  function askToDiscard() {
+    const words = [h("p", "detail", field.value)];
+    askToConfirm({ title: "Discard your message?", words, label: ["Discard"] }, discardText);
   }
 
   async function discardText() {

@@ -8,6 +8,7 @@ import { pairedScene } from "../rig/scene.js";
 import { becomes } from "../rig/waiting.js";
 
 const TEXT = 'Skip the "slow" ones.\nThanks 🎉';
+const KEPT = "Your words, kept for you";
 
 async function openSession(t, fields, options) {
   const set = await pairedScene(t, options);
@@ -34,7 +35,10 @@ test("a message's text outlives a change, a reload and a refusal, until it is de
   await phone.page.reload();
   await phone.sees(/^It arrived too late$/);
   await phone.inspect("session-not-delivered");
+  await phone.tap("Back");
+  await becomes(() => phone.keptTexts(), [TEXT]);
 
+  await phone.tapOn(phone.rows(KEPT).filter({ hasText: "Not delivered" }));
   await phone.tap("Send");
   const second = await session.nextOrder();
   assert.equal(second.text, TEXT);
@@ -86,16 +90,22 @@ test("a session that never asks takes a second step, and an ended one leaves the
   await (await session.nextOrder()).settle("too_late", "The session has ended");
   await session.end();
   await phone.tap("Back");
-  await phone.tap("Sessions");
-  await phone.tapOn(phone.rows("Your messages to sessions that have ended"));
+  await phone.tapOn(phone.rows(KEPT));
   assert.equal(await field.inputValue(), TEXT);
+  await phone.tap("Discard…");
   await phone.tap("Discard");
   await field.waitFor({ state: "hidden" });
 });
 
-test("a session that ends before the receipt ends the wait, and the text stays", async (t) => {
-  const { phone, session, field } = await openSession(t);
+test("neither an outage nor the session's end before the receipt loses the text", async (t) => {
+  const { phone, proxy, session, field } = await openSession(t, {}, { proxied: true });
   await field.fill(TEXT);
+  const whereSendWas = await phone.aimAt("Send");
+  proxy.cut();
+  await phone.aimAt(/^Discard/);
+  await phone.tapAt(whereSendWas);
+  await phone.tap("Cancel");
+  proxy.mend();
   await phone.tap("Send");
   await session.nextOrder();
   await session.end();

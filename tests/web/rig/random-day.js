@@ -214,8 +214,6 @@ export class RandomDay {
       const lostWords = async () => {
         await this.#show(tab, "#");
         const shown = await tab.page.locator("main q").allTextContents();
-        await this.#show(tab, "#sessions");
-        shown.push(...(await tab.page.locator(".left-over q").allTextContents()));
         return this.#typed.filter((word) => ![delivered, ...shown].join().includes(word));
       };
       await becomes(lostWords, []);
