@@ -4,13 +4,16 @@ import { LIMITS } from "../device/history.js";
 import { HOME } from "../device/home.js";
 import { unpair } from "../device/pairing.js";
 import { sectionsOf } from "../device/sections.js";
-import { age } from "./badges.js";
+import { isOutgoing } from "../device/tap-state.js";
+import { age, warning } from "./badges.js";
 import { departuresNote } from "./departures-note.js";
 import { askToConfirm } from "./confirmation.js";
 import { button, complaint, fill, h, prose, setText, watch, whenChanged } from "./dom.js";
+import { allDrafts, draftOf, wordsIn } from "./drafts.js";
 import { heading, tabBar } from "./frame.js";
 import { icon } from "./icons.js";
 import { installOffer } from "./install.js";
+import { keptMessages } from "./kept-messages.js";
 import { quickAllowLine } from "./quick-allow.js";
 import { go, linkTo } from "./router.js";
 
@@ -42,7 +45,8 @@ export function settingsScreen(context) {
 }
 
 /** @param {Context} context */
-function computers({ inbox, signal }) {
+function computers(context) {
+  const { inbox, signal } = context;
   const group = h("div", "group");
   const add = h(
     "a",
@@ -82,11 +86,35 @@ function computers({ inbox, signal }) {
     };
     const title = `Unpair ${inbox.nameOf(host.id)}?`;
     const effect =
-      "Its prompts will no longer come here. To undo this, you need a new pairing link.";
-    askToConfirm({ title, words: [h("p", {}, effect)], label: ["Unpair"] }, leave);
+      "Its prompts will no longer come here, and its history is deleted. To undo this, you need a " +
+      "new pairing link.";
+    const lost = undelivered(host, context).map((text) => h("p", "detail", text));
+    const words = [
+      h("p", {}, effect),
+      lost.length > 0 && warning("caution", "No agent is known to have these, and they go too:"),
+      ...lost,
+    ];
+    askToConfirm({ title, words, label: ["Unpair"] }, leave);
   }
 
   return h("section", {}, h("h2", {}, "Computers"), group);
+}
+
+/**
+ * The answers that have yet to leave for a computer, and all that has been typed for it and is kept.
+ *
+ * @param {PairedHost} host
+ * @param {Context} context
+ */
+function undelivered({ id }, { outbox, orders }) {
+  const answers = [...outbox.taps.values()]
+    .filter((tap) => tap.host === id && isOutgoing(tap))
+    .map(({ label, banner }) => (banner ? `${label}: ${banner.body}` : label));
+  const words = allDrafts()
+    .filter((key) => key.startsWith(id))
+    .flatMap((key) => wordsIn(draftOf(key)).map(({ text }) => text));
+  const messages = [...keptMessages(orders)].filter(([key]) => key.startsWith(id));
+  return [...answers, ...words, ...messages.map(([, text]) => text)];
 }
 
 /** @param {Context} context */

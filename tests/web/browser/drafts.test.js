@@ -15,7 +15,7 @@ const form = (phone) => () =>
   ]);
 
 test("picks and words outlive Back, a reload and another notification, and the words their request too", async (t) => {
-  const { host, phone } = await pairedScene(t, { model: "small" });
+  const { host, phone, proxy } = await pairedScene(t, { model: "small", proxied: true });
   const questions = await host.hook(QUESTIONS);
   await phone.open("2 questions");
   await phone.pick("SQLite");
@@ -51,6 +51,17 @@ test("picks and words outlive Back, a reload and another notification, and the w
   await phone.sees("Your answer, which was not sent");
   await phone.tap("Back");
   await becomes(() => phone.keptTexts(), ["Fuzzing"]);
+
+  await phone.open("ls");
+  proxy.cut();
+  await phone.tap("Allow");
+  await phone.tap("Done");
+  await phone.tap("Settings");
+  await phone.tap("Unpair laptop");
+  const loses = await phone.page.getByRole("dialog").innerText();
+  assert.match(loses, /Fuzzing/);
+  assert.match(loses, /Allow: ls/);
+  await phone.inspect("sheet-unpair-unsent");
 });
 
 test("feedback that was typed and cancelled is asked about, in either tab", async (t) => {
