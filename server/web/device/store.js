@@ -215,6 +215,8 @@ export const store = {
   caughtUp: /** @type {Cell<string[]>} */ (new Cell("caughtUp")),
   /** The last requests whose pushes said that they are notices. */
   notices: /** @type {Cell<(Subject & { seq: number })[]>} */ (new Cell("notices")),
+  /** The requests on whose cards something has been typed. The worker can't read the drafts. */
+  drafted: /** @type {Cell<string[]>} */ (new Cell("drafted")),
   orders: /** @type {Cell<Order[]>} */ (new Cell("orders")),
   pushOff: /** @type {Cell<boolean>} */ (new Cell("pushOff")),
   /** Why the inbox no longer suggests installing the app. */

@@ -1,13 +1,14 @@
 // A card's buttons. The plain yes and no are under the thumb, and the rest one sheet away. A choice
 // is never offered without its detail, and one that needs a second step can't be sent without it.
-// No choice leaves a typed note or reason out without asking.
+// No choice leaves a typed note, reason or answer out without asking.
 
 import { allows, needsSecondStep, objection, riskOf } from "../protocol/card.js";
 import { takesReason } from "../protocol/details.js";
+import { fieldsOf } from "../protocol/form.js";
 import { warning } from "./badges.js";
 import { askToConfirm, offerChoices } from "./confirmation.js";
 import { button, complaint, h, setText, watch } from "./dom.js";
-import { draftField, draftOf, drafts, withWords } from "./drafts.js";
+import { draftField, draftOf, drafts, withWords, wordsIn } from "./drafts.js";
 import { sheet } from "./frame.js";
 import { riskCallout } from "./risk.js";
 import { inOrder } from "./spans.js";
@@ -39,10 +40,18 @@ export function choicesView({ key, card, signal }, { questions, note }, send) {
     placeholder: "What should happen instead?",
   });
 
+  /** The note, or the person's own answers. A form's values are no words for the agent. */
+  function typedOnCard() {
+    const picks = fieldsOf(card).length > 0 ? [] : draftOf(key).picks;
+    const words = wordsIn({ note: note.text(), picks });
+    return words.map(({ text }) => text).join("\n");
+  }
+
   /** @param {Choice} choice */
   async function choose(choice) {
     const text = allows(choice.id) ? note.text() : undefined;
-    const leftOut = withWords(draftOf(key).reason?.trim(), text ? undefined : note.text());
+    const carriesRest = allows(choice.id) || choice.id === "answer";
+    const leftOut = withWords(draftOf(key).reason?.trim(), carriesRest ? undefined : typedOnCard());
     if (!leftOut) return answer(choice, text);
     if (takesReason(card, choice.id)) return withReason();
     const goOn = () => {
@@ -82,7 +91,7 @@ export function choicesView({ key, card, signal }, { questions, note }, send) {
   }
 
   function withReason() {
-    reason.value = withWords(draftOf(key).reason, note.text());
+    reason.value = withWords(draftOf(key).reason, typedOnCard());
     const problem = complaint();
     const buttons = refusals.map((choice, at) =>
       button(

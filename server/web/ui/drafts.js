@@ -73,6 +73,9 @@ export function allDrafts() {
   return [...new Set([...stored.map((name) => name.slice(PREFIX.length)), ...unstored.keys()])];
 }
 
+/** @returns {string[]} The requests on whose cards something has been typed. */
+export const draftedRequests = () => allDrafts().filter((key) => wordsIn(draftOf(key)).length > 0);
+
 /**
  * Ties a control to one part of a draft, so that it never overwrites what was typed in another tab.
  *

@@ -8,7 +8,7 @@ import { correctReports } from "../device/reports.js";
 import { isOnItsWay } from "../device/standing.js";
 import { store } from "../device/store.js";
 import { whenChanged } from "./dom.js";
-import { draftOf, wordsIn } from "./drafts.js";
+import { draftedRequests, drafts } from "./drafts.js";
 import { handsOff } from "./finger.js";
 import { registration } from "./registration.js";
 import { currentRoute, router } from "./router.js";
@@ -51,6 +51,11 @@ export function keepUpToDate(inbox, outbox, push) {
   inbox.addEventListener("change", () =>
     tidyOnProgress([...inbox.entries.values()].map(({ standing }) => standing.text)),
   );
+  const tellWorker = whenChanged((/** @type {string[]} */ keys) => {
+    store.drafted.update(() => (keys.length > 0 ? keys : undefined)).catch(console.warn);
+    tidy();
+  });
+  drafts.addEventListener("change", () => tellWorker(draftedRequests()));
   // For each newcomer, since a sync that is under way has already read the outbox.
   const sync = whenChanged(
     (/** @type {string[]} */ unsent) => unsent.length > 0 && withWorker(sendLater),
@@ -72,13 +77,14 @@ export function keepUpToDate(inbox, outbox, push) {
  * @param {number} openedAt Whatever else was on show by then is closed too.
  */
 async function tidyTray(worker, inbox, openedAt) {
+  const drafted = draftedRequests();
   await closeWhere(worker, (note) => {
     if (!note.prompt) return note.shownAt < openedAt;
     const key = keyOf(note.prompt);
     const standing = inbox.entries.get(key)?.standing;
     const dealtWith = standing ? isOnItsWay(standing) : inbox.isHidden(key);
     // Its buttons would leave out what is being written on the card.
-    const hasWords = wordsIn(draftOf(key)).length > 0;
+    const hasWords = drafted.includes(key);
     return dealtWith || hasWords || isStale(note, inbox.listing, inbox.listedAt);
   });
   await correctReports(worker, async (subject) => {

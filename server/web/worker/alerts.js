@@ -35,7 +35,8 @@ const READING_MS = 2500;
 const CLOSING_MS = 35_000;
 
 /**
- * None once the request has a tap: the first stands, so a Deny here would only send that one.
+ * None once the request has a tap: the first stands, so a Deny here would only send that one. None
+ * either once something has been typed on its card, which a button would leave out.
  *
  * A worker can't tell whether the device is locked, nor ask for an unlock. Android lets anyone press
  * a button on its lock screen, and its tablets call themselves desktops. So in every browser, only
@@ -45,7 +46,8 @@ const CLOSING_MS = 35_000;
  * @param {Banner} banner
  */
 export async function buttonsNow(prompt, banner) {
-  if (stands(await store.taps.get(keyOf(prompt)))) return [];
+  const key = keyOf(prompt);
+  if (stands(await store.taps.get(key)) || (await store.drafted.get())?.includes(key)) return [];
   const quickAllow = (await store.quickAllow.get()) === true;
   const inlineReplies = "NotificationEvent" in self && "reply" in NotificationEvent.prototype;
   return buttons(banner, { quickAllow, userAgent: navigator.userAgent, inlineReplies });

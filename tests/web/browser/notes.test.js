@@ -40,7 +40,17 @@ test("a note goes with any choice that allows, becomes a reason, or is shown as 
   await phone.sees(/^Your note$/);
   await phone.tap("Done");
 
+  const held = (phone.push.held = []);
   const denied = await askAndWrite();
+  await becomes(() => held.length, 1);
+  phone.push.held = undefined;
+  const card = phone.page.url();
+  const drafted = async () => (await import("./device/store.js")).store.drafted.get();
+  await becomes(() => phone.page.evaluate(drafted), [card.split("#card/")[1]]);
+  await phone.pocket();
+  await phone.push.deliver(held[0]);
+  assert.deepEqual((await phone.tray.find("npm test")).buttons, [], "a late push has no buttons");
+  await phone.page.goto(card);
   await phone.tap("Deny");
   await phone.sees("Give a reason");
   await phone.tap("Deny");
@@ -53,8 +63,15 @@ test("a note goes with any choice that allows, becomes a reason, or is shown as 
   await phone.sees(NOTE);
   await phone.tap("Done");
 
-  await host.hook({ ...QUESTIONS, ...session });
+  const declined = await host.hook({ ...QUESTIONS, ...session });
   await phone.open("2 questions");
   await phone.control("Answer").waitFor();
   assert.equal(await field.count(), 0);
+  await phone.page.getByLabel("Your own answer").first().fill("Neither, use files");
+  await phone.tap("Decline");
+  await phone.sees("Give a reason");
+  await phone.tap("Decline");
+  assert.match((await declined.decision()).message, /Neither, use files/);
+  await phone.tap("Done");
+  await becomes(() => phone.keptTexts(), [NOTE]);
 });
