@@ -42,16 +42,21 @@ export function fillDock(dock, { outcomes, controls }, signal, card) {
   sign.hidden = true;
   const [head, foot] = [h("div", "dock-head", outcomes), h("div", "dock-foot", controls)];
   fill(dock, sign, head, foot);
+  const root = document.documentElement;
 
   function place() {
     const asking = dock.dataset.phase === "open" ? card : undefined;
     // The same whether or not the sign shows now, so that its coming and going changes nothing else.
     const covered = dock.offsetHeight - sign.offsetHeight + (asking ? SIGN_HEIGHT_PX : 0);
     const isEarly = asking?.substance && bottomOf(asking.substance) > innerHeight - covered;
-    const isHeld = Boolean(isEarly) || covered > GREATEST_SHARE * innerHeight;
+    const isTooTall = covered > GREATEST_SHARE * innerHeight;
+    const isHeld = Boolean(isEarly) || isTooTall;
     const footHeight = dock.getBoundingClientRect().bottom - head.getBoundingClientRect().bottom;
     dock.style.bottom = `${isHeld ? -footHeight : 0}px`;
     dock.classList.toggle("held", isHeld);
+    // The browser keeps the line that is being typed this far from the edge. Buttons that are only
+    // early count, since its scrolling may release them.
+    if (card) root.style.scrollPaddingBottom = `${isTooTall ? covered - footHeight : covered}px`;
 
     const hidesText =
       asking && asking.end.getBoundingClientRect().top > head.getBoundingClientRect().top;
@@ -73,6 +78,7 @@ export function fillDock(dock, { outcomes, controls }, signal, card) {
   signal.addEventListener("abort", () => {
     resizes.disconnect();
     cancelAnimationFrame(frame);
+    root.style.scrollPaddingBottom = "";
   });
   for (const type of ["resize", "scroll"]) addEventListener(type, place, { signal });
   addEventListener("resize", showFocused, { signal });

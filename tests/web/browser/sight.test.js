@@ -108,7 +108,16 @@ test("at every size, the request comes before its buttons, and its outcome is in
       const early = await scrollUntil(substance, phone.control("Send"));
       assert.deepEqual(early, [], `Send shows before the notice on ${where}`);
     });
-    await page.getByLabel("Your reply").fill("Go on");
+    // So much is left of an upright phone's screen above its keyboard.
+    await page.setViewportSize({ width: 390, height: 380 });
+    const field = page.getByLabel("Your reply");
+    await field.focus();
+    await page.evaluate(() => scrollTo(0, 0));
+    await page.keyboard.type("Go on\n\n\nand on");
+    const { y, height } = await field.boundingBox();
+    const dock = await page.locator(".dock").boundingBox();
+    // The field's padding may be covered.
+    assert.ok(y + height - 16 <= dock.y, "the line that is being typed is under the dock");
     await phone.tap("Send");
     await outcomeStaysInView(phone, "notice");
   });
