@@ -21,7 +21,7 @@ pub(crate) struct Doctor {
     /// Have your own `claude` make the test prompt. It costs one short request to the model
     #[arg(long, group = "agent")]
     claude: bool,
-    /// Have your own Codex, which must be running, make the test prompt. An untested version of Codex must pass this before its prompts go to your devices
+    /// Have your own Codex, which must be running, make the test prompt. If Codex's cards have turned off, passing this turns them on again
     #[arg(long, group = "agent")]
     codex: bool,
     /// Send no test prompt, but check that a reply from a device would reach your Claude model. It costs one short request to the model
