@@ -75,5 +75,5 @@ fn doctor_warns_of_a_pairing_that_an_earlier_version_made() {
 #[test]
 fn pair_advises_another_user() {
     let stage = Stage::default();
-    stage.host.start(&["pair"]).wait_to_say("as another user");
+    stage.host.start(&["pair"]).wait_to_say("As another user");
 }
