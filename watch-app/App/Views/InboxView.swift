@@ -135,6 +135,9 @@ struct InboxView: View {
                     RiskNote(risk: card.risk)
                 }
                 EndTimeText(time: entry.endedAt)
+                if let answer = model.answer(on: entry.id) {
+                    Text("Your answer: " + answer).font(.footnote).lineLimit(2).privacySensitive()
+                }
                 if let reason = model.reason(on: entry.id) {
                     Text("Your reason: " + reason).font(.footnote).lineLimit(2).privacySensitive()
                 }

@@ -32,6 +32,9 @@ struct RequestView: View {
             OutcomeNote(outcome: outcome, status: model.status(of: key)).id(OutcomeAnchor())
         }
         EndTimeText(time: model.entry(key)?.endedAt)
+        if let answer = model.answer(on: key) {
+            CaptionedText(caption: "Your answer", text: answer, look: .prose)
+        }
         if let reason = model.reason(on: key) {
             CaptionedText(caption: "Your reason", text: reason, look: .prose)
         }

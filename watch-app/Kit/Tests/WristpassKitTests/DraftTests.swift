@@ -81,6 +81,7 @@ struct DraftTests {
         try await until { model.status(of: next.key)?.isConfirmed == true }
         await model.catchUp()
         #expect(try relay.heard(next.key)?.text == "Yes, but" && model.undeliveredReplies.isEmpty)
+        #expect(model.answer(on: next.key) == "Yes, but")
     }
 
     @Test func aReasonThatWasTypedIsAskedAboutAndOnlyWhatWasNotSentIsKept() async throws {
@@ -137,6 +138,7 @@ struct DraftTests {
         if wereSent { form.choose(form.card.choices[0]) }
         await model.catchUp()
         #expect(!form.isPicked(0, of: 0) && form[ownWords: 1].isEmpty)
+        #expect(model.answer(on: request.key) == nil)
         #expect(model.undeliveredReplies.map(\.text) == ["eighty"])
     }
 
@@ -146,6 +148,7 @@ struct DraftTests {
         form.choose(form.card.choices[0])
         try await until { model.status(of: request.key)?.isSettled == true }
         #expect(try await isFilledIn(phone.openForm(request)))
+        #expect(model.answer(on: request.key) == "SQLite · eighty")
         #expect(model.drafts.draft(for: request.key) == nil && model.undeliveredReplies.isEmpty)
     }
 }

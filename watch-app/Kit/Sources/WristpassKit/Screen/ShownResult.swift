@@ -34,6 +34,24 @@ extension AppModel {
         return ShownResult(result, stillRuns: stillRuns)
     }
 
+    /// What this device picked or wrote for a card's questions, while that may be the answer that
+    /// counts, or the reply that a notice's agent got.
+    public func answer(on key: RequestKey) -> String? {
+        guard let tap = outbox.taps[key] else { return nil }
+        if tap.isReply { return tap.status.isConfirmed ? tap.response.text : nil }
+        guard let questions = entry(key)?.card?.questions, let picks = finalPicks(on: key) else {
+            return nil
+        }
+        var answers: [String] = []
+        for (question, pick) in zip(questions, picks) {
+            let picked = question.options.indices.filter { pick.options.contains($0) }
+            var words = picked.map { question.options[$0].label }
+            if let text = pick.text { words.append(text) }
+            answers.append(words.joined(separator: ", "))
+        }
+        return answers.joined(separator: " · ").unlessBlank
+    }
+
     /// What this device sent with its Allow.
     public func note(on key: RequestKey) -> String? { outbox.taps[key]?.note }
 
