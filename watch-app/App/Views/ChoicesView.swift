@@ -28,12 +28,25 @@ struct ChoicesView: View {
         .guardedSheet(item: $form.step, tapGuard: tapGuard) { step in
             List {
                 ProblemNote(problem: form.problem)
+                leftOut(by: step.choice)
                 switch step {
                 case .confirm(let choice): confirmation(of: choice)
                 case .explain(let choice): reasons(for: choice)
+                case .leaveOut: GuardedButton("Go on without it") { form.confirm() }
                 }
                 GuardedButton("Cancel") { form.step = nil }
             }
+        }
+    }
+
+    @ViewBuilder
+    private func leftOut(by choice: Card.Choice) -> some View {
+        if let words = form.wordsLeftOut(by: choice) {
+            Note(
+                title: "“\(choice.label)” leaves out what you wrote",
+                detail: "The inbox keeps it for you.", symbol: "exclamationmark.bubble",
+                color: .orange)
+            Text(words).font(.footnote).lineLimit(3).privacySensitive()
         }
     }
 

@@ -98,6 +98,29 @@ struct DraftTests {
         #expect(model.undeliveredReplies.map(\.text) == ["Only the fast ones"])
     }
 
+    @Test func decliningAsksBeforeItLeavesOutATypedAnswerAndKeepsThat() async throws {
+        let request = try ask()
+        let form = try await fillIn(request)
+        let (answer, deny) = (form.card.choices[0], form.card.choices[1])
+        #expect(form.wordsLeftOut(by: answer) == nil && form.wordsLeftOut(by: deny) == "eighty")
+        form.choose(deny)
+        #expect(form.step == .leaveOut(deny) && model.status(of: request.key) == nil)
+        form.confirm()
+        try await until { model.status(of: request.key)?.isConfirmed == true }
+        await model.catchUp()
+        #expect(try relay.heard(request.key)?.choice == .deny)
+        #expect(model.undeliveredReplies.map(\.text) == ["eighty"])
+    }
+
+    @Test func allowingAsksBeforeItLeavesOutATypedReason() async throws {
+        let request = try relay.ask()
+        let form = try await phone.openForm(request)
+        let allow = form.card.choices[0]
+        form.reason = "Add tests first"
+        form.choose(allow)
+        #expect(form.step == .leaveOut(allow) && model.status(of: request.key) == nil)
+    }
+
     @Test func aMessageThatWasNotSentIsListedAfterItsSessionHasEnded() async throws {
         let scene = try SessionScene()
         try await scene.open()

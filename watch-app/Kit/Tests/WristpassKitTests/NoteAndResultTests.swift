@@ -58,6 +58,8 @@ struct NoteAndResultTests {
         let form = try await scene.phone.openForm(request)
         form.note = note
         form.choose(form.card.choices[choice])
+        #expect((form.step != nil) == takesNote, "only a note that was left out is asked about")
+        form.confirm()
         let answer = try await heard(request)
         #expect(answer?.choice == form.card.choices[choice].id && answer?.text == nil)
         #expect(model.note(on: request.key) == nil)

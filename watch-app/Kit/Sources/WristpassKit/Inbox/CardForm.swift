@@ -10,8 +10,16 @@ public final class CardForm {
     public enum Step: Hashable, Identifiable, Sendable {
         case confirm(Card.Choice)
         case explain(Card.Choice)
+        /// The choice can't carry something that was typed.
+        case leaveOut(Card.Choice)
 
         public var id: Self { self }
+
+        public var choice: Card.Choice {
+            switch self {
+            case .confirm(let choice), .explain(let choice), .leaveOut(let choice): choice
+            }
+        }
     }
 
     public static let readyMadeReasons = [
@@ -178,6 +186,14 @@ public final class CardForm {
         note(for: choice) == nil ? choice.label : "\(choice.label), with your note"
     }
 
+    /// What was typed on the card and would not go with this choice. Every sheet shows it.
+    public func wordsLeftOut(by choice: Card.Choice) -> String? {
+        var texts: [String] = choice.id == .answer ? [] : draft.typedAnswers(on: card)
+        if card.takesNote, !choice.id.allows { texts.append(note) }
+        if !card.takesReason(choice) { texts.append(reason) }
+        return texts.compactMap { $0.unlessBlank }.joined(separator: "\n").unlessBlank
+    }
+
     public func isReady(_ choice: Card.Choice) -> Bool {
         choice.id != .answer || firstWrongQuestion == nil
     }
@@ -197,6 +213,8 @@ public final class CardForm {
         } else if card.takesReason(choice), reason.unlessBlank != nil {
             // A reason that was typed, and is out of sight now, is neither left out nor sent unseen.
             step = .explain(choice)
+        } else if wordsLeftOut(by: choice) != nil {
+            step = .leaveOut(choice)
         } else {
             send(choice)
         }
@@ -204,6 +222,7 @@ public final class CardForm {
 
     public func confirm() {
         if case .confirm(let choice) = step, acknowledged { send(choice) }
+        if case .leaveOut(let choice) = step { send(choice) }
     }
 
     public func explain(_ words: String) {

@@ -18,6 +18,13 @@ struct Draft: Codable, Equatable {
         let questions = (card.questions ?? []).indices
         picks = questions.map { card.field($0)?.default ?? Response.Pick(options: []) }
     }
+
+    /// What was typed for the questions, without a form's defaults.
+    func typedAnswers(on card: Card) -> [String] {
+        zip(picks, Draft(for: card).picks).compactMap { pick, atFirst in
+            pick.text == atFirst.text ? nil : pick.text?.unlessBlank
+        }
+    }
 }
 
 @MainActor
@@ -30,7 +37,7 @@ final class Drafts {
         /// Who it was for. Version 0.2.0 stored neither.
         var origin: String?
         var sessionKey: String?
-        /// What was typed for the questions, without a form's defaults.
+        /// The draft's `typedAnswers`, for when the card is no longer at hand.
         var answers: [String]?
     }
 
@@ -61,9 +68,7 @@ final class Drafts {
     func save(_ draft: Draft, for verified: VerifiedCard) {
         let (key, card) = (verified.key, verified.card)
         guard draft != Draft(for: card) else { return remove(key) }
-        let answers = zip(draft.picks, Draft(for: card).picks).compactMap { pick, atFirst in
-            pick.text == atFirst.text ? nil : pick.text?.unlessBlank
-        }
+        let answers = draft.typedAnswers(on: card)
         let record = Record(
             key: key, fingerprint: card.fingerprint, expiresAt: card.expiresAt, draft: draft,
             origin: card.origin, sessionKey: card.details?.sessionKey, answers: answers)
