@@ -39,14 +39,25 @@ struct KeptTextSummary: View {
     }
 }
 
+/// Discarding takes a second tap, in another place than the first.
 struct KeptTextButtons: View {
     let text: String
     let discard: @MainActor () -> Void
+    /// Not a flag, since another text may take this one's place in the same view.
+    @State private var textInQuestion: String?
 
     var body: some View {
         #if os(iOS)
         WideButton(title: "Copy the text", color: .blue) { UIPasteboard.general.string = text }
         #endif
-        WideButton(title: "Discard the text", color: .red, action: discard)
+        if textInQuestion == text {
+            WideButton(title: "Keep the text", color: .gray) { textInQuestion = nil }
+            WideButton(title: "Discard it for good", color: .red) {
+                textInQuestion = nil
+                discard()
+            }
+        } else {
+            WideButton(title: "Discard the text…", color: .red) { textInQuestion = text }
+        }
     }
 }
