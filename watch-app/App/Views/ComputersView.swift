@@ -84,8 +84,14 @@ struct UnpairView: View {
     var body: some View {
         List {
             Note(
-                title: model.name(of: pairing), detail: "Its requests will no longer come here.",
+                title: model.name(of: pairing),
+                detail: "Its requests will no longer come here, and its history will be deleted.",
                 symbol: "laptopcomputer", color: .primary)
+            if let loss = model.lossByUnpairing(pairing.id) {
+                Note(
+                    title: "Not everything has arrived", detail: loss,
+                    symbol: "exclamationmark.triangle", color: .orange)
+            }
             if pairing.includesWatch {
                 GuardedButton("Unpair iPhone and Watch", role: .destructive) {
                     unpair(withWatch: true)

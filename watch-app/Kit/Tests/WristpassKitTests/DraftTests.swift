@@ -121,6 +121,19 @@ struct DraftTests {
         #expect(form.step == .leaveOut(allow) && model.status(of: request.key) == nil)
     }
 
+    @Test func unpairingWarnsOfTypedWordsAndOfAnUnsentAnswer() async throws {
+        let (question, permission) = (try ask(), try relay.ask())
+        let form = try await phone.openForm(permission)
+        #expect(model.lossByUnpairing(relay.hostID) == nil)
+        try await fillIn(question)
+        #expect(model.lossByUnpairing(relay.hostID)?.hasPrefix("Words of yours") == true)
+        phone.network.isUp.value = false
+        form.choose(form.card.choices[0])
+        #expect(model.lossByUnpairing(relay.hostID)?.hasPrefix("An answer") == true)
+        try await model.unpair(relay.hostID, withWatch: false)
+        #expect(model.lossByUnpairing(relay.hostID) == nil)
+    }
+
     @Test func aMessageThatWasNotSentIsListedAfterItsSessionHasEnded() async throws {
         let scene = try SessionScene()
         try await scene.open()
@@ -130,6 +143,7 @@ struct DraftTests {
         let unsent = try #require(scene.model.unsentMessages.first)
         #expect(scene.model.session(id) == nil && unsent.text == "Now the docs")
         #expect(unsent.origin == "shop\nlaptop · Claude Code")
+        #expect(scene.model.lossByUnpairing(id.host) != nil)
         scene.model.discard(unsent)
         scene.phone.relaunch()
         #expect(scene.model.unsentMessages.isEmpty)

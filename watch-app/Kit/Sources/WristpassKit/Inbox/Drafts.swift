@@ -64,6 +64,14 @@ final class Drafts {
 
     func draft(for key: RequestKey) -> Draft? { records[key]?.draft }
 
+    func hasWords(for host: HostID) -> Bool {
+        records.values.contains { record in
+            let draft = record.draft
+            let texts = [draft.reason, draft.note, draft.replyText, record.answers?.first]
+            return record.key.host == host && texts.contains { $0?.unlessBlank != nil }
+        }
+    }
+
     /// If the disk is full, the draft lasts as long as the app runs.
     func save(_ draft: Draft, for verified: VerifiedCard) {
         let (key, card) = (verified.key, verified.card)

@@ -81,6 +81,24 @@ extension AppModel {
         unpairings.overdue.values.sorted { ($0.hostName, $0.id) < ($1.hostName, $1.id) }
     }
 
+    /// What unpairing would delete from this device before the computer is known to have it.
+    public func lossByUnpairing(_ host: HostID) -> String? {
+        let hasAnswer = outbox.taps.values.contains {
+            $0.subject.key.host == host && $0.status.needsSending
+        }
+        let hasReply = keptReplies.replies.keys.contains { $0.request.host == host }
+        let hasMessage = orders.newestFirst.contains {
+            $0.session.host == host && $0.text != nil && !$0.status.isDelivered
+        }
+        let hasDraft = drafts.hasWords(for: host) || unsentMessages.contains { $0.id.host == host }
+        var losses: [String] = []
+        if hasAnswer { losses.append("An answer that is still to be sent will be dropped.") }
+        if hasReply || hasMessage || hasDraft {
+            losses.append("Words of yours that are not known to have arrived will be deleted.")
+        }
+        return losses.joined(separator: " ").unlessBlank
+    }
+
     public func entry(_ key: RequestKey) -> InboxEntry? { inbox.entry(key) }
 
     /// Where two computers have one name, each gets the start of its id as well.
