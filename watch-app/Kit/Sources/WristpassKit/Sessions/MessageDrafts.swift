@@ -22,7 +22,7 @@ public struct UnsentMessage: Codable, Equatable, Identifiable, Sendable {
 
 @MainActor @Observable
 final class MessageDrafts {
-    private static let lifetime: TimeInterval = 7 * 24 * 3600
+    private static let lifetime: TimeInterval = 30 * 24 * 3600
 
     private var messages: [SessionID: UnsentMessage] = [:]
     private let files: JSONFolder<UnsentMessage>
