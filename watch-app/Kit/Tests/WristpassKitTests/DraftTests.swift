@@ -81,6 +81,7 @@ struct DraftTests {
         try await until { model.status(of: next.key)?.isConfirmed == true }
         await model.catchUp()
         #expect(try relay.heard(next.key)?.text == "Yes, but" && model.undeliveredReplies.isEmpty)
+        #expect(model.answer(on: next.key) == "Yes, but")
     }
 
     @Test func aReasonThatWasTypedIsAskedAboutAndOnlyWhatWasNotSentIsKept() async throws {
@@ -97,6 +98,42 @@ struct DraftTests {
         #expect(model.undeliveredReplies.map(\.text) == ["Only the fast ones"])
     }
 
+    @Test func decliningAsksBeforeItLeavesOutATypedAnswerAndKeepsThat() async throws {
+        let request = try ask()
+        let form = try await fillIn(request)
+        let (answer, deny) = (form.card.choices[0], form.card.choices[1])
+        #expect(form.wordsLeftOut(by: answer) == nil && form.wordsLeftOut(by: deny) == "eighty")
+        form.choose(deny)
+        #expect(form.step == .leaveOut(deny) && model.status(of: request.key) == nil)
+        form.confirm()
+        try await until { model.status(of: request.key)?.isConfirmed == true }
+        await model.catchUp()
+        #expect(try relay.heard(request.key)?.choice == .deny)
+        #expect(model.undeliveredReplies.map(\.text) == ["eighty"])
+    }
+
+    @Test func allowingAsksBeforeItLeavesOutATypedReason() async throws {
+        let request = try relay.ask()
+        let form = try await phone.openForm(request)
+        let allow = form.card.choices[0]
+        form.reason = "Add tests first"
+        form.choose(allow)
+        #expect(form.step == .leaveOut(allow) && model.status(of: request.key) == nil)
+    }
+
+    @Test func unpairingWarnsOfTypedWordsAndOfAnUnsentAnswer() async throws {
+        let (question, permission) = (try ask(), try relay.ask())
+        let form = try await phone.openForm(permission)
+        #expect(model.lossByUnpairing(relay.hostID) == nil)
+        try await fillIn(question)
+        #expect(model.lossByUnpairing(relay.hostID)?.hasPrefix("Words of yours") == true)
+        phone.network.isUp.value = false
+        form.choose(form.card.choices[0])
+        #expect(model.lossByUnpairing(relay.hostID)?.hasPrefix("An answer") == true)
+        try await model.unpair(relay.hostID, withWatch: false)
+        #expect(model.lossByUnpairing(relay.hostID) == nil)
+    }
+
     @Test func aMessageThatWasNotSentIsListedAfterItsSessionHasEnded() async throws {
         let scene = try SessionScene()
         try await scene.open()
@@ -106,6 +143,7 @@ struct DraftTests {
         let unsent = try #require(scene.model.unsentMessages.first)
         #expect(scene.model.session(id) == nil && unsent.text == "Now the docs")
         #expect(unsent.origin == "shop\nlaptop · Claude Code")
+        #expect(scene.model.lossByUnpairing(id.host) != nil)
         scene.model.discard(unsent)
         scene.phone.relaunch()
         #expect(scene.model.unsentMessages.isEmpty)
@@ -137,6 +175,7 @@ struct DraftTests {
         if wereSent { form.choose(form.card.choices[0]) }
         await model.catchUp()
         #expect(!form.isPicked(0, of: 0) && form[ownWords: 1].isEmpty)
+        #expect(model.answer(on: request.key) == nil)
         #expect(model.undeliveredReplies.map(\.text) == ["eighty"])
     }
 
@@ -146,6 +185,7 @@ struct DraftTests {
         form.choose(form.card.choices[0])
         try await until { model.status(of: request.key)?.isSettled == true }
         #expect(try await isFilledIn(phone.openForm(request)))
+        #expect(model.answer(on: request.key) == "SQLite · eighty")
         #expect(model.drafts.draft(for: request.key) == nil && model.undeliveredReplies.isEmpty)
     }
 }
