@@ -27,7 +27,7 @@ export function keptMessages(orders) {
 }
 
 /**
- * The messages that have failed, and those whose sessions are no longer listed.
+ * The messages that have failed, even if edited since, and those whose sessions are no longer listed.
  *
  * @param {Pick<Context, "sessions" | "orders">} context
  * @returns {Stranded[]}
@@ -36,11 +36,12 @@ export function strandedMessages({ sessions, orders }) {
   const absence = sessions.connection === "live" ? "has ended" : "can't be listed now";
   return [...keptMessages(orders)].flatMap(([key, text]) => {
     const [sighting, last] = [sessions.list.get(key), orders.latest(key, "message")];
-    const standing = last?.text === text.trim() ? orderStanding(last, Date.now()) : undefined;
+    const standing = last?.text ? orderStanding(last, Date.now()) : undefined;
     const isUnlisted = !sighting && !sessions.isConnecting;
     if (!isUnlisted && standing?.phase !== "failed") return [];
     const gone = isUnlisted ? `a session that ${absence}` : "a session";
     const title = `Message to ${sighting ? titleOf(sighting.session) : gone}`;
-    return { key, text, title, fate: standing?.text ?? "Not sent" };
+    const isAsSent = last?.text === text.trim();
+    return { key, text, title, fate: standing && isAsSent ? standing.text : "Not sent" };
   });
 }

@@ -87,9 +87,9 @@ export function sessionScreen(key, context) {
 }
 
 /** @param {Sessions} sessions */
-function absence({ connection }) {
+function absence({ connection, isConnecting }) {
   if (connection === "live") return "This session has ended";
-  return connection === "connecting" ? "Loading…" : "Sessions can't be listed now";
+  return isConnecting ? "Loading…" : "Sessions can't be listed now";
 }
 
 /**

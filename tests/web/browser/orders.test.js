@@ -39,6 +39,10 @@ test("a message's text outlives a change, a reload and a refusal, until it is de
   await becomes(() => phone.keptTexts(), [TEXT]);
 
   await phone.tapOn(phone.rows(KEPT).filter({ hasText: "Not delivered" }));
+  await field.fill(`${TEXT} `.repeat(2));
+  await phone.tap("Back");
+  await phone.tapOn(phone.rows(KEPT).filter({ hasText: "Not sent" }));
+  await field.fill(TEXT);
   await phone.tap("Send");
   const second = await session.nextOrder();
   assert.equal(second.text, TEXT);
