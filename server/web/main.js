@@ -56,7 +56,9 @@ async function start() {
   const [, host, request] = /^card\/(\w+)\/(\w+)$/.exec(currentRoute()) ?? [];
   const connecting = host && request ? inbox.connect({ host, request }) : undefined;
   const [sessions, orders, push] = [new Sessions(), new Orders(), new Push()];
-  watchSessions({ inbox, sessions, orders });
+  // Each session's report has to be verified, which would hold that card up.
+  if (connecting) onceTried(inbox, () => watchSessions({ inbox, sessions, orders }));
+  else watchSessions({ inbox, sessions, orders });
 
   /** @type {typeof import("./ui/screens.js") | undefined} */
   let screens = undefined;
@@ -82,6 +84,20 @@ async function start() {
   addEventListener("online", () => inbox.connect());
   document.addEventListener("visibilitychange", () => document.hidden || inbox.connect());
   await (connecting ?? inbox.connect());
+}
+
+/**
+ * Acts once the relay has replied, or has proved to be out of reach.
+ *
+ * @param {Inbox} inbox
+ * @param {() => void} act
+ */
+function onceTried(inbox, act) {
+  inbox.addEventListener("change", function check() {
+    if (inbox.connection === "connecting") return;
+    inbox.removeEventListener("change", check);
+    act();
+  });
 }
 
 start().catch((error) => startRouter(() => brokenScreen(messageOf(error))));

@@ -108,8 +108,10 @@ export class Contents extends EventTarget {
       const channel = await channelFor(content);
       const options = { me: channel.me, expect: isSealedContent, signal, retryForMs: Infinity };
       const sealed = await call("GET", `v1/device/requests/${keyOf(content)}/content`, options);
-      const { card, digest } = await readCard(channel, sealed.card);
-      const banner = await readBanner(channel, sealed.banner);
+      const [{ card, digest }, banner] = await Promise.all([
+        readCard(channel, sealed.card),
+        readBanner(channel, sealed.banner),
+      ]);
       if (banner.digest === digest) content.opened = { card, banner, digest };
       content.size = sealed.card.length;
     } catch (error) {

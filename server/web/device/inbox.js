@@ -178,14 +178,14 @@ export class Inbox extends EventTarget {
     }
     [this.hosts, this.#history] = await Promise.all([store.hosts.all(), loadHistory()]);
     this.connection = "connecting";
-    await this.#outbox.load();
-    await this.#trim();
-    if (this.hosts.length === 0) return;
     const follow = async () => {
       do await this.#refresh(signal);
       while (this.listing.hosts.length > 0);
     };
-    void untilDone(follow, signal, (error) => this.#lost(error));
+    if (this.hosts.length > 0) void untilDone(follow, signal, (error) => this.#lost(error));
+    // While the relay's reply is on its way.
+    await this.#outbox.load();
+    await this.#trim();
   }
 
   /** @param {AbortSignal} signal */

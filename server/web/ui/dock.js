@@ -71,8 +71,9 @@ export function fillDock(dock, { outcomes, controls }, signal, card) {
     }
   }
 
+  // Before the first paint, since buttons that move have to wait again before they take a tap.
+  let frame = requestAnimationFrame(place);
   // In the next frame, since the sign changes the very sizes that are observed.
-  let frame = 0;
   const resizes = new ResizeObserver(() => (frame = requestAnimationFrame(place)));
   for (const element of [document.body, head, foot]) resizes.observe(element);
   signal.addEventListener("abort", () => {

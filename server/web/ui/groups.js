@@ -3,7 +3,10 @@
 
 import { fill, h } from "./dom.js";
 
-export const GROUP_SIZE = 100;
+/** Up to so many items are drawn at once, as one group. */
+export const MOST_AT_ONCE = 100;
+/** About a screenful, as two are drawn before the card shows. style/request.css guesses the height. */
+const GROUP_SIZE = 40;
 
 /** Lets the card's first frame be painted. */
 const FIRST_PAUSE_MS = 100;
@@ -20,8 +23,9 @@ export function inGroups(items, draw) {
   const groups = [];
   /** @type {(() => void)[]} */
   const undrawn = [];
-  for (let start = 0; start < items.length; start += GROUP_SIZE) {
-    const end = start + GROUP_SIZE;
+  const size = items.length > MOST_AT_ONCE ? GROUP_SIZE : MOST_AT_ONCE;
+  for (let start = 0; start < items.length; start += size) {
+    const end = start + size;
     const group = h("div", end < items.length ? "lazy" : "");
     const drawGroup = () => {
       fill(group, items.slice(start, end).map(draw));

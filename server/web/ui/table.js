@@ -3,7 +3,7 @@
 
 import { textOf } from "../protocol/details.js";
 import { h } from "./dom.js";
-import { GROUP_SIZE, inGroups } from "./groups.js";
+import { MOST_AT_ONCE, inGroups } from "./groups.js";
 import { proseNodes, shortened } from "./spans.js";
 
 /** @import { Span } from "../protocol/details.js" */
@@ -22,7 +22,7 @@ const MAX_LABEL_CHARS = 40;
 export function tableView(rows) {
   const list = asList(rows);
   // Only the list can be laid out a group at a time.
-  if (rows.length > GROUP_SIZE) return list;
+  if (rows.length > MOST_AT_ONCE) return list;
   const widths = columnWidths(rows);
   const total = widths.reduce((sum, width) => sum + width, 0);
   const step = WIDTH_STEPS.find((step) => total <= step);
