@@ -116,9 +116,18 @@ fn announce(tailnet: &Tailnet, handler: &Handler, is_new: bool) {
         }
         _ => {}
     }
-    let is_public = |other: &&Handler| other.audience == Audience::Internet;
-    for other in tailnet.ours.iter().filter(is_public).filter(|other| other.url != handler.url) {
+    for other in tailnet.funnels().filter(|other| other.url != handler.url) {
         note(&format!("Warning: the relay is also on the internet at {}", other.url));
+    }
+}
+
+/// For a relay that has moved to an address of the person's own. Its Funnel is not removed, since
+/// the devices that were paired through it know no other address.
+async fn warn_of_old_funnel(cli: &Cli, host: &Host) {
+    let Ok(tailnet) = Tailnet::look(cli, host).await else { return };
+    for funnel in tailnet.funnels() {
+        note(&format!("Warning: the relay is still on the internet at {}", funnel.url));
+        note("Once no device uses that address, run `wristpass up --tailscale off`.");
     }
 }
 
@@ -126,9 +135,12 @@ fn announce(tailnet: &Tailnet, handler: &Handler, is_new: bool) {
 /// hand. The address stays, and so does the audience of a handler that is there. What this can't
 /// mend is left for [`check`] to explain.
 pub(crate) async fn repair(host: &Host, url: &RelayUrl) -> Result<()> {
+    let Some(cli) = Cli::find() else { return Ok(()) };
+    if !check::may_be_tailscales(host, url) {
+        warn_of_old_funnel(&cli, host).await;
+        return Ok(());
+    }
     let remembered = Record::load(&host.home)?.audience_at(url);
-    let cli = Cli::find().filter(|_| check::may_be_tailscales(host, url));
-    let Some(cli) = cli else { return Ok(()) };
     let Ok(tailnet) = Tailnet::look(&cli, host).await else { return Ok(()) };
     let root: Option<RelayUrl> =
         format!("https://{}:{}", tailnet.status.name(), url.port()).parse().ok();

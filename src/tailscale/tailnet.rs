@@ -46,6 +46,11 @@ impl Tailnet {
         Ok(Self { status, config, ours, known_ports })
     }
 
+    /// The handlers that put the relay on the internet.
+    pub(super) fn funnels(&self) -> impl Iterator<Item = &Handler> {
+        self.ours.iter().filter(|handler| handler.audience == Audience::Internet)
+    }
+
     pub(super) fn free_port(&self, audience: Audience) -> Result<u16> {
         let known = self.known_ports.iter().copied();
         let known = known.filter(|&port| self.status.allows(audience, port));

@@ -96,6 +96,24 @@ fn running_it_again_repairs_what_is_missing_and_changes_nothing_else() {
 }
 
 #[test]
+fn a_funnel_that_outlasts_a_move_to_another_address_is_named_until_it_is_removed() {
+    let (desk, own) = (Desk::new(), format!("https://{}", free_address()));
+    stop(desk.up(FUNNEL, &at(8443)));
+    let said = |flags: &[&str]| {
+        let up = desk.host.start(&[&["up"], flags].concat());
+        up.wait_to_say(&format!("Waiting until {own} leads to"));
+        stop(up)
+    };
+    let warning = format!("still on the internet at {}", at(8443));
+    assert!(said(&["--public-url", &own]).contains(&warning));
+    assert!(said(&[]).contains(&warning));
+
+    said(OFF);
+    assert!(desk.tailscale.state().config.ports.is_empty());
+    assert!(!said(&[]).contains("on the internet"));
+}
+
+#[test]
 fn a_site_that_has_replaced_our_handler_is_left_alone() {
     let desk = Desk::new();
     stop(desk.up(FUNNEL, &at(8443)));
