@@ -286,23 +286,23 @@ fn program_of_version(machine: &Machine, other: &str) -> std::path::PathBuf {
 #[test]
 fn install_after_an_upgrade_restarts_the_service_or_says_how_to_restart_the_relay() {
     for machine in Machine::of_each_system() {
-        let (device, older) = (machine.set_up(), program_of_version(&machine, "0.0.0"));
+        let (device, older) = (machine.set_up(), program_of_version(&machine, "0.2.9"));
         let start_older =
             |args: &[&str]| Process::with_input(machine.command(&older).args(args), "");
 
         let mut in_a_terminal = start_older(&["up"]);
         in_a_terminal.first_line();
         let said = machine.run(&["install"]).stderr;
-        assert!(said.contains("still runs version 0.0.0. Stop it"), "{said}");
+        assert!(said.contains("still runs version 0.2.9. Stop it"), "{said}");
         in_a_terminal.signal(Signal::TERM);
         in_a_terminal.finish();
 
         start_older(INSTALL).finish().ok();
         let doctor = || machine.run(&["doctor", "--no-round-trip"]).stdout;
-        assert!(doctor().contains("runs version 0.0.0, and this program needs"), "{}", doctor());
+        assert!(doctor().contains("runs version 0.2.9 and this host"), "{}", doctor());
         let said = machine.run(&["install"]).stderr;
         assert!(said.contains("Restarted the relay's service"), "{said}");
-        assert!(!doctor().contains("0.0.0"), "{}", doctor());
+        assert!(!doctor().contains("0.2.9"), "{}", doctor());
         assert_approves(&machine, &device);
     }
 }
