@@ -14,7 +14,7 @@ async function openSession(t, fields, options) {
   const set = await pairedScene(t, options);
   const session = await PlayedSession.start(t, set.host, { name: "Fix the checkout", ...fields });
   await set.phone.tapOn(set.phone.rows("Sessions"));
-  return { ...set, session, field: set.phone.page.getByLabel("Your message") };
+  return { ...set, session, field: set.phone.page.getByRole("textbox", { name: "Your message" }) };
 }
 
 test("a message's text outlives a change, a reload and a refusal, until it is delivered", async (t) => {
