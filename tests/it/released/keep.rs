@@ -108,7 +108,8 @@ async fn keep_files_for_later_versions() {
     copy(&stage.laptop.wristpass_home, &folder.join("laptop"), &[]);
     copy(&stage.laptop.claude_config, &folder.join("claude"), &[]);
     copy(&stage.desk.0.wristpass_home, &folder.join("desk"), &[]);
-    crate::tailscale::released::keep_choice(&folder);
+    // The stand-in for Tailscale has a runtime of its own.
+    tokio::task::block_in_place(|| crate::tailscale::released::keep_choice(&folder));
     for file in files_in(&folder).iter().filter(|file| file.metadata().unwrap().len() == 0) {
         fs::remove_file(file).unwrap();
     }
@@ -167,6 +168,9 @@ impl Stage {
         let mut body = call(&format!("{}{path}", self.url), token, Method::GET, &Value::Null).await;
         let fields = body.as_object_mut().unwrap();
         fields.retain(|key, _| !["version", "time", "watchers", "message"].contains(&key.as_str()));
+        if let Some(answer) = fields.get_mut("answer").and_then(Value::as_object_mut) {
+            answer.remove("age_ms");
+        }
         for session in
             fields.get_mut("sessions").and_then(Value::as_array_mut).into_iter().flatten()
         {

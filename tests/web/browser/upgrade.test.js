@@ -11,7 +11,7 @@ import { becomes } from "../rig/waiting.js";
 
 const isApi = (path) => /^\/(v1\/|health)/.test(path);
 
-/** No released version offered Allow on notifications at pairing. It was on. */
+/** Up to 0.2.0, pairing didn't offer Allow on notifications. It was on. */
 const AS_OFFERED = { takesQuickAllow: false };
 
 async function oldScene(t, version = "0.1.0") {
