@@ -1,5 +1,6 @@
 //! Looks a command up in `rules.txt`, whose head explains the notation, and then in `harmless.txt`.
-//! The text is searched as it is, so there is nothing to build at start-up.
+
+use std::sync::LazyLock;
 
 use super::options::is_option;
 use crate::Rating;
@@ -14,6 +15,37 @@ const MIN_ABBREVIATION: usize = 5;
 /// The first of these is the empty value.
 const OFF_VALUES: &str = "|false|f|0|no|n|off|none|null";
 
+/// A script looks up hundreds of commands, so the text is taken apart only once.
+static PARSED_RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| rules_in(RULES).collect());
+
+#[derive(Clone, Copy)]
+struct Rule {
+    heading: &'static str,
+    programs: &'static str,
+    /// Whether any of `programs` has a `*`.
+    has_wildcard: bool,
+    terms: &'static str,
+}
+
+impl Rule {
+    fn is_for(&self, name: &str) -> bool {
+        // The first two tests only spare the third, which is slower.
+        (self.has_wildcard || self.programs.contains(name)) && is_any(self.programs, name)
+    }
+}
+
+fn rules_in(text: &'static str) -> impl Iterator<Item = Rule> {
+    let mut heading = "";
+    text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).filter_map(move |line| {
+        let Some(rule) = line.strip_prefix("  ") else {
+            heading = line;
+            return None;
+        };
+        let (programs, terms) = rule.split_once(' ').unwrap_or((rule, ""));
+        Some(Rule { heading, programs, has_wildcard: programs.contains('*'), terms })
+    })
+}
+
 /// How readily a command's words are taken to be those of a rule.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reading {
@@ -27,15 +59,8 @@ enum Reading {
 
 /// Whether any rule is for a program of just this name.
 pub(super) fn knows(name: &str) -> bool {
-    let mut mentions = RULES.match_indices(name).filter(|(at, _)| {
-        RULES[..*at].ends_with([' ', '|']) && RULES[at + name.len()..].starts_with([' ', '|', '\n'])
-    });
-    !name.is_empty()
-        && mentions.any(|(at, _)| {
-            let line = &RULES[RULES[..at].rfind('\n').map_or(0, |end| end + 1)..];
-            let programs = line.strip_prefix("  ").and_then(|rule| rule.split([' ', '\n']).next());
-            programs.is_some_and(|programs| programs.split('|').any(|program| program == name))
-        })
+    let mut mentions = PARSED_RULES.iter().filter(|rule| rule.programs.contains(name));
+    mentions.any(|rule| rule.programs.split('|').any(|program| program == name))
 }
 
 /// The rating of the first rule that matches.
@@ -44,18 +69,9 @@ pub(super) fn rate(name: &str, args: &[Arg], shell: &Shell<'_>) -> Option<Rating
         let mut words = args.iter().map(|arg| &*arg.text).chain([name]);
         shell.on_production || shell.targets_production || words.any(is_production)
     };
-    let mut heading = "";
-    let lines = shell.guards().iter().map(|guard| guard.rules).chain([RULES]).flat_map(str::lines);
-    for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let Some(rule) = line.strip_prefix("  ") else {
-            heading = line;
-            continue;
-        };
-        let (programs, terms) = rule.split_once(' ').unwrap_or((rule, ""));
-        // The first two tests only spare the third, which is slower.
-        if !((programs.contains(name) || programs.contains('*')) && is_any(programs, name)) {
-            continue;
-        }
+    let guards_rules = shell.guards().iter().flat_map(|guard| rules_in(guard.rules));
+    let rules = guards_rules.chain(PARSED_RULES.iter().copied());
+    for Rule { heading, terms, .. } in rules.filter(|rule| rule.is_for(name)) {
         let (level, reason) = heading.split_once(": ").unwrap_or((heading, heading));
         let reading = match level {
             "routine" | "local" | "looks" | "everyday" if name == UNKNOWN => Reading::Strict,
