@@ -86,7 +86,9 @@ fn text(state: &HostState, listed: &[SessionView]) -> String {
     if let Some(url) = &state.host.identity.public_url {
         row("Public URL", url.to_string());
     }
-    state.hooks.iter().for_each(|finding| row("Hook", finding.message.clone()));
+    for finding in &state.hooks {
+        row(if finding.subject == "mod" { "Mod" } else { "Hook" }, finding.message.clone());
+    }
     for gate in &state.gates {
         row("Gate", format!("{} in {}", gate.rule, gate.file.display()));
     }

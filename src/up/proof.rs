@@ -51,6 +51,7 @@ async fn await_registration(host: &Host, device: &PairedDevice) {
         status.is_ok_and(|it| it.devices.iter().any(|it| it.id == device.id && it.push.is_some()))
     };
     if !is_registered().await {
+        note(&format!("A test prompt follows within {} s.", PERMISSION_WAIT.as_secs()));
         note(&format!("If {} asks, allow notifications.", device.name));
     }
     while !is_registered().await {

@@ -158,6 +158,8 @@ fn doctor_and_status_say_whether_the_mod_really_runs_and_what_is_lost_if_not() {
     assert_doctor_says(host, "ok", "runs in every session");
     let status = host.run(&["status"]).ok();
     assert!(status.contains(", with the mod") && !status.contains(lost), "{status}");
+    let is_the_mods = |row: &str| row.starts_with("Mod ") && row.ends_with("runs in every session");
+    assert!(status.lines().any(is_the_mods), "{status}");
 
     drop(module);
     wait_until("its child to end", || agent.has_mod() == false);
