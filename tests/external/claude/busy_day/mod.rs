@@ -176,7 +176,12 @@ fn sit_at_the_desk(stage: &Stage, claude: &Claude, plan: &Plan, random: &mut Rng
         if results > progress.0 {
             progress = (results, Instant::now());
         }
-        assert!(progress.1.elapsed() < PATIENCE, "nobody can answer: {:#?}", stage.device.all());
+        assert!(
+            progress.1.elapsed() < PATIENCE,
+            "nobody can answer:\n{}\n{:#?}",
+            claude.screen(),
+            stage.device.all()
+        );
         let was_idle = is_idle();
         sleep(Duration::from_millis(random.u64(500..2500)));
         if claude.shows(DIALOG) {
