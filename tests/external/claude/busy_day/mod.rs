@@ -184,7 +184,10 @@ fn sit_at_the_desk(stage: &Stage, claude: &Claude, plan: &Plan, random: &mut Rng
         );
         let was_idle = is_idle();
         sleep(Duration::from_millis(random.u64(500..2500)));
-        if claude.shows(DIALOG) {
+        // A key that came just as its dialog closed is in the prompt, and no dialog takes keys then.
+        if claude.shows("clear your message to answer") {
+            claude.press(&["C-u"]);
+        } else if claude.shows(DIALOG) {
             let (now, says_no) = (SystemTime::now(), random.u8(..6) == 0);
             desk.keys.push(now);
             desk.interruptions.extend(says_no.then_some(now));
