@@ -65,11 +65,12 @@ fn a_phone_that_may_not_ask_for_an_unlock_has_allow_only_by_choice() {
     let android_11 = App::Android { api_level: 30, version: "2026.12.1" };
     let old_app = App::Android { api_level: 36, version: "2026.5.2" };
     for app in [android_11, old_app] {
-        let mut scene = Scene::with_app(&home_assistant, app);
         for (flags, words, buttons) in [
             (&[][..], "will have no Allow", &WITHOUT_ALLOW[..]),
             (&["--allow-while-locked"], "while it is locked", &WITH_ALLOW),
         ] {
+            // Each has a bridge of its own, since one that is stopped just after a send may repeat it.
+            let mut scene = Scene::with_app(&home_assistant, app);
             scene.stop_bridge(Signal::TERM);
             let (_, said) =
                 join_with(&scene.machine, &scene.host, &home_assistant, &scene.phone, flags);

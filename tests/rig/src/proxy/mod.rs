@@ -18,6 +18,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Builder;
 use tokio::sync::oneshot;
 
+use crate::wait::wait_for;
+
 /// Connects each caller to the server, until it is dropped. That ends every connection. It has a thread
 /// of its own, so that it serves tests that are async and tests that are not.
 struct Listener {
@@ -48,7 +50,8 @@ impl Listener {
         address: &str,
         serve_one: impl Fn(TcpStream) -> F + Send + 'static,
     ) -> Self {
-        let socket = std::net::TcpListener::bind(address).expect("the proxy's address is free");
+        let socket =
+            wait_for("the address to be free", || std::net::TcpListener::bind(address).ok());
         socket.set_nonblocking(true).expect("the socket is open");
         let address = socket.local_addr().expect("the socket is bound").to_string();
         let accept = async move {
